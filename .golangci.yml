@@ -24,45 +24,42 @@ linters:
           files: [$all, "!$test", "!${base-path}/cmd/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le$, desc: only a door may import it}
-            - {pkg: github.com/clip2le/clip2le/internal/synth, desc: only a door may import it}
         learn:
           files: [$all, "!$test", "!${base-path}/{cmd,learn}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/learn, desc: only a door may import it}
         pipeline:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline}/**"]
           deny:
-            - {pkg: github.com/clip2le/clip2le/internal/pipeline, desc: a stage must not import the assembly}
+            - {pkg: github.com/clip2le/clip2le/pipeline, desc: a stage must not import the assembly}
         # Stages, last first
         export:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/export, desc: it is a later stage}
         evaluate:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/evaluate, desc: it is a later stage}
         enhance:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate,enhance}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate,enhance}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/enhance, desc: it is a later stage}
         train:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate,enhance,train}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate,enhance,train}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/train, desc: it is a later stage}
         encoders:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate,enhance,train,tableenc,models,internal/prepare,internal/pretrained}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate,enhance,train,tableenc,models}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/tableenc, desc: it is a later stage}
             - {pkg: github.com/clip2le/clip2le/models, desc: it is a later stage}
-            - {pkg: github.com/clip2le/clip2le/internal/prepare, desc: it is a later stage}
-            - {pkg: github.com/clip2le/clip2le/internal/pretrained, desc: it is a later stage}
         runtime:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate,enhance,train,tableenc,models,internal/prepare,internal/pretrained,runtime}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/runtime, desc: it is a later stage}
         dataset:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,internal/pipeline,export,evaluate,enhance,train,tableenc,models,internal/prepare,internal/pretrained,runtime,dataset,internal/synth}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime,dataset}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/dataset, desc: it is a later stage}
         # The ONNX Runtime binding

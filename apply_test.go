@@ -13,10 +13,10 @@ import (
 
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"

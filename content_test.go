@@ -18,11 +18,11 @@ import (
 
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pretrained"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/learn"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 	"github.com/clip2le/clip2le/runtime"
 	"github.com/clip2le/clip2le/train"
 )

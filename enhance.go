@@ -7,7 +7,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/pipeline"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // Result is what [Enhance] recovered.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le"
-	"github.com/clip2le/clip2le/internal/synth"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/synth"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/matrix"
 )
 

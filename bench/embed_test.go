@@ -18,10 +18,10 @@ import (
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/pretrained"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 var embedRows = flag.Int("embed-rows", math.MaxInt, "most values in one turn of the benchmarks of embed")
@@ -61,7 +61,7 @@ func embedTurn(t *testing.T, name, kind, model string, values []string) float64 
 		Seconds float64
 		Vectors [][]float32
 	}
-	peer(t, &theirs, "../../internal/pretrained/testdata/embed.py", filepath.Join(folder, "jobs.json"))
+	peer(t, &theirs, "../../models/pretrained/testdata/embed.py", filepath.Join(folder, "jobs.json"))
 
 	least := 1.0
 	for i, want := range theirs[0].Vectors {

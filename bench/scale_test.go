@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/synth"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 )
 

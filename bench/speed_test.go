@@ -17,10 +17,10 @@ import (
 
 	library "github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/evaluate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/scale"
-	"github.com/clip2le/clip2le/internal/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 )

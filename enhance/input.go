@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
-	"github.com/clip2le/clip2le/internal/synth"
 )
 
 func ExampleCalibrate() {

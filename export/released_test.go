@@ -14,8 +14,8 @@ import (
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/export"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 	"github.com/clip2le/clip2le/runtime"
 )
 

@@ -5,9 +5,9 @@ import (
 	"maps"
 
 	"github.com/clip2le/clip2le/enhance"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/runtime"
 	"github.com/clip2le/clip2le/tableenc"
 	"github.com/clip2le/clip2le/train"

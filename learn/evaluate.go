@@ -9,11 +9,11 @@ import (
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/memory"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/learn/internal/metric"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // Evaluate fits on the training rows of each fold, and scores the test rows. Calls with one table, seed

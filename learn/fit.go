@@ -8,11 +8,11 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/learn/internal/learner"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // Fit trains a classifier. The features are unscaled, and NaN marks a missing cell. The labels are 0, 1,

@@ -8,11 +8,11 @@ import (
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/pipeline"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/learn/internal/learner"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 func TestSplitsPartitionTheRows(t *testing.T) {

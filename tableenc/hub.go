@@ -9,9 +9,9 @@ import (
 
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/pretrained"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/pretrained"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/runtime"
 )

@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/pretrained"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/pretrained"
 	"github.com/clip2le/clip2le/runtime"
 )
 

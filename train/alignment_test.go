@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/synth"
 )
 
 func TestAlignmentShowsHeldBackRowsMovingTogether(t *testing.T) {

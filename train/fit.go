@@ -9,10 +9,10 @@ import (
 
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 

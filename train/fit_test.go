@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/prepare"
 )
 
 func variants() map[string]Config {

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 

@@ -6,12 +6,12 @@ import (
 
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/internal/reshape"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/prepare"
 )
 
 // chunkRows is the number of rows that are encoded at a time.

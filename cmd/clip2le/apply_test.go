@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 // editRows applies edit to the cells of each line of a plain CSV text.

@@ -7,7 +7,7 @@ import (
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/compare"
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pipeline"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // comparePlan is one variant, with one value for each flag.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 func TestLeftOutTextPrintsACommandThatUsesIt(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/report"
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/atomicfile"
-	"github.com/clip2le/clip2le/internal/synth"
 	"github.com/clip2le/clip2le/matrix"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/atomicfile"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/internal/suggest"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // byColumns is the value of --inputs that gives each of the table's columns an input of its own.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 const learnSongs = "learn songs.csv --labels last:6 --id song --prior none --epochs 2 "

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/runtime"

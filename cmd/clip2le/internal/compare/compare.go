@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pipeline"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // Variant is one choice of encoders. Labels are predicted from its feature code, or with NoRecode from its features.

@@ -13,13 +13,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pipeline"
-	"github.com/clip2le/clip2le/internal/synth"
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // firstColumns is a backbone that keeps so many columns.

@@ -10,7 +10,7 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/evaluate"
-	"github.com/clip2le/clip2le/internal/pipeline"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // seedless lists the methods that make no random choice. On clean labels, without CLIP2LE, they run once.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/evaluate"
-	"github.com/clip2le/clip2le/internal/synth"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 )

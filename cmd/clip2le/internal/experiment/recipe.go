@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pipeline"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/tableenc"
 	"github.com/clip2le/clip2le/train"
 )

@@ -6,7 +6,7 @@ import (
 	"html/template"
 	"image/jpeg"
 
-	"github.com/clip2le/clip2le/internal/picture"
+	"github.com/clip2le/clip2le/models/picture"
 )
 
 // A thumbnail of this side and quality takes about 5 kB, and 20 kB if it is pure noise.

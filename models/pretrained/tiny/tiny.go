@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/vectorcache"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 )
 
 // The sizes of both models.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 // localSpark has two workers, a JVM that starts quickly, and no web interface. It listens on the loopback address only.
@@ -26,7 +26,7 @@ func TestInteropSparkEqualsApply(t *testing.T) {
 	t.Setenv("PYSPARK_SUBMIT_ARGS", localSpark)
 	t.Setenv("PYSPARK_PYTHON", os.Getenv("INTEROP_PYTHON"))
 	t.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
-	testkit.Python(t, filepath.Join(root, "internal", "e2e", "testdata", "spark_songs.py"), filepath.Join(root, "examples", "spark"), tiny.Text(t))
+	testkit.Python(t, filepath.Join(root, "e2e", "testdata", "spark_songs.py"), filepath.Join(root, "examples", "spark"), tiny.Text(t))
 
 	for _, name := range []string{"served", "text"} {
 		if parts, _ := filepath.Glob(name + "-soft/*.parquet"); len(parts) < 2 {

@@ -8,8 +8,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/clip2le/clip2le/internal/safetensors"
-	"github.com/clip2le/clip2le/internal/transformer"
+	"github.com/clip2le/clip2le/models/pretrained/internal/safetensors"
+	"github.com/clip2le/clip2le/models/pretrained/internal/transformer"
 	"github.com/clip2le/clip2le/runtime"
 )
 

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/hub"
+	"github.com/clip2le/clip2le/models/pretrained/internal/hub"
 )
 
 // source gives a model's files, from a folder or from the hub.

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 // peerJob is a job of testdata/embed.py.

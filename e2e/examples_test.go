@@ -75,7 +75,7 @@ func TestInteropEveryEncoderWithEveryPriorSaves(t *testing.T) {
 		}
 	}
 	var largest map[string]float64
-	out := testkit.Python(t, append([]string{filepath.Join(root, "internal", "e2e", "testdata", "check_models.py"), "songs.csv"}, stems...)...)
+	out := testkit.Python(t, append([]string{filepath.Join(root, "e2e", "testdata", "check_models.py"), "songs.csv"}, stems...)...)
 	if err := json.Unmarshal(out, &largest); err != nil || len(largest) != len(stems) {
 		t.Fatalf("%v in %s", err, out)
 	}

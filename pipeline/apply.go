@@ -10,9 +10,9 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/labelcell"
-	"github.com/clip2le/clip2le/internal/pretrained"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/runtime"
 )

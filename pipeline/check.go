@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/prepare"
-	"github.com/clip2le/clip2le/internal/pretrained"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
+	"github.com/clip2le/clip2le/models/pretrained"
 	"github.com/clip2le/clip2le/notice"
 )
 

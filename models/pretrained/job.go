@@ -13,8 +13,8 @@ import (
 
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/progress"
-	"github.com/clip2le/clip2le/internal/vectorcache"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/runtime"
 )

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/hub"
 	"github.com/clip2le/clip2le/internal/testkit"
+	"github.com/clip2le/clip2le/models/pretrained/internal/hub"
 )
 
 // awkwardTexts returns chosen texts, and seeded mixtures of their characters and of whole scripts.

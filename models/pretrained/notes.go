@@ -3,7 +3,7 @@ package pretrained
 import (
 	"slices"
 
-	"github.com/clip2le/clip2le/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/notice"
 )
 

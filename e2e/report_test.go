@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 )
 
 // viewer shows each report in a frame of a desktop's and of a phone's width, and prints what the browser made of it.

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/picture"
-	"github.com/clip2le/clip2le/internal/tokenizer"
-	"github.com/clip2le/clip2le/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/picture"
+	"github.com/clip2le/clip2le/models/pretrained/internal/tokenizer"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/runtime"
 )
 

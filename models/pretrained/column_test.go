@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 	"github.com/clip2le/clip2le/notice"
 )
 

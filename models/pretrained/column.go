@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/picture"
-	"github.com/clip2le/clip2le/internal/vectorcache"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/picture"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/notice"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
-	"github.com/clip2le/clip2le/internal/prepare"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/train"
 )

@@ -7,9 +7,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/picture"
-	"github.com/clip2le/clip2le/internal/tokenizer"
-	"github.com/clip2le/clip2le/internal/transformer"
+	"github.com/clip2le/clip2le/models/picture"
+	"github.com/clip2le/clip2le/models/pretrained/internal/tokenizer"
+	"github.com/clip2le/clip2le/models/pretrained/internal/transformer"
 )
 
 // settings is what a model's small files say. They are read first, so that a refusal comes before the large download.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/export"
-	"github.com/clip2le/clip2le/internal/pretrained"
 	"github.com/clip2le/clip2le/internal/reshape"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/runtime"
 )

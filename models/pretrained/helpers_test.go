@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 	"github.com/clip2le/clip2le/runtime"
 )
 

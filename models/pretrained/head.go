@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/safetensors"
+	"github.com/clip2le/clip2le/models/pretrained/internal/safetensors"
 )
 
 // The ways to pool tokens, by their names in sentence-transformers.

@@ -21,10 +21,10 @@ import (
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/internal/onnxpb"
-	"github.com/clip2le/clip2le/internal/pretrained/tiny"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/vectorcache"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/pretrained/tiny"
 	"github.com/clip2le/clip2le/runtime"
 )
 

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clip2le/clip2le/internal/vectorcache"
+	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/runtime"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/clip2le/clip2le/internal/onnxgraph"
-	"github.com/clip2le/clip2le/internal/safetensors"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/pretrained/internal/safetensors"
 )
 
 // Model is a checkpoint of a family that [Config.Check] accepts.
