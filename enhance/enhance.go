@@ -35,6 +35,14 @@ type Input struct {
 	// Known holds a few rows whose distributions are known, or is nil. [Posterior] learns from them
 	// under [Votes] and [Consensus]. For any method, pass them to [Calibrate] afterwards.
 	Known *KnownRows
+	// Verified holds the labels that the user has checked, as 0/1 values, or is nil. They need not be a random sample.
+	Verified *KnownRows
+	// Predictions holds what other predictors than the regression say about the rows.
+	Predictions []Prediction
+	// Machines says for each of Ballots.Annotators whether it is a model or a rule. Nil means that none is.
+	Machines []bool
+	// LabelNames holds the labels' names, or is nil. They tell the order and the values of a rating scale's steps.
+	LabelNames []string
 }
 
 // Blocks cuts the features into runs of columns that have one source each, such as a table's own

@@ -19,6 +19,12 @@ type Annotator struct {
 	Reliability float64
 	// LeansTo is the label that they give more often than others would, or -1 for none.
 	LeansTo int
+	// Accuracy estimates the share of their ballots that give the right label.
+	Accuracy float64
+	// Verified counts their ballots on verified rows, and VerifiedRight those of them that were right.
+	Verified, VerifiedRight int
+	// Machine says that the source is a model or a rule.
+	Machine bool
 }
 
 // Question is a row to ask one more person about.
@@ -38,6 +44,10 @@ type SelfCheck struct {
 	// Result is the loss of the method, Shares that of the other ballots' plain shares, and Features that of the
 	// features alone. Plain shares have zeros, so for their log-loss they get one more vote, spread evenly.
 	Result, Shares, Features Loss
+	// BaseRates is the loss of giving every row the labels' shares among all ballots.
+	BaseRates Loss
+	// Informative says that Result beats BaseRates by more than chance would.
+	Informative bool
 }
 
 // Loss is the mean error of distributions against ballots. Lower is better.
@@ -50,7 +60,10 @@ func (f *Fit) Annotators() (annotators []Annotator) {
 		return nil
 	}
 	for _, person := range model.People() {
-		annotators = append(annotators, Annotator(person))
+		annotators = append(annotators, Annotator{
+			Name: person.Name, Ballots: person.Ballots, Agreement: person.Agreement,
+			Reliability: person.Reliability, LeansTo: person.LeansTo, Accuracy: person.Agreement,
+		})
 	}
 	return annotators
 }
