@@ -92,7 +92,7 @@ func TestTextAndImagesGoThroughTheFitAndTheModel(t *testing.T) {
 			table.Features, table.Schema.Features = matrix.NewDense(reviewRows, 0), nil
 		}
 		result, model := mustFit(t, table, opts)
-		if info := model.Info(); info.Format != 2 || len(info.Encoders) != len(table.Content) || info.Encoders[0].Checksum == "" {
+		if info := model.Info(); len(info.Encoders) != len(table.Content) || info.Encoders[0].Checksum == "" {
 			t.Errorf("%s: the model says %+v", name, info)
 		}
 		applied := mustApply(t, model, table)

@@ -11,13 +11,8 @@ import (
 	"github.com/clip2le/clip2le/notice"
 )
 
-// The versions of the format. A model gets the lowest that can hold it, so that earlier releases open it.
-const (
-	formatTables = 1
-	// formatContent adds what the first release would misread: text, images, columns of tags, and votes.
-	formatContent = 2
-	newestFormat  = formatContent
-)
+// newestFormat is the version that models are saved in. All earlier ones are read too.
+const newestFormat = 3
 
 // The metadata keys. Every value is JSON.
 const (
@@ -112,16 +107,8 @@ type HeadScore struct {
 	KL float64 `json:"kl"`
 }
 
-func (info Info) leastFormat() int {
-	tags := slices.ContainsFunc(info.Schema.Features, func(c dataset.Column) bool { return c.Kind == inputTags })
-	if tags || len(info.Encoders) > 0 || info.Schema.Votes {
-		return formatContent
-	}
-	return formatTables
-}
-
 func writeInfo(g *onnxgraph.Graph, info Info) error {
-	info.Format = info.leastFormat()
+	info.Format = newestFormat
 	metadata := map[string]any{formatKey: info.Format, infoKey: info, featureNamesKey: info.FeatureNames(), labelNamesKey: info.Schema.Labels}
 	if info.Bounds != nil {
 		metadata[boundsKey] = info.Bounds

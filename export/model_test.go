@@ -46,7 +46,7 @@ func TestInfoSurvivesTheFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := smallInfo
-	want.Format = formatTables
+	want.Format = newestFormat
 	if !reflect.DeepEqual(m.Info(), want) {
 		t.Errorf("got %+v, want %+v", m.Info(), want)
 	}
@@ -67,7 +67,7 @@ func TestEveryCutOffFileIsRefused(t *testing.T) {
 func TestForeignNewerAndDamagedFilesAreRefused(t *testing.T) {
 	for want, edit := range map[string]func(map[string]string){
 		"another program":    func(m map[string]string) { clear(m) },
-		"a newer clip2le":    func(m map[string]string) { m[formatKey] = "3" },
+		"a newer clip2le":    func(m map[string]string) { m[formatKey] = "99" },
 		"no release":         func(m map[string]string) { m[formatKey] = "one" },
 		"damaged":            func(m map[string]string) { m[infoKey] = "{" },
 		"not describe its g": func(m map[string]string) { m[infoKey] = strings.Replace(m[infoKey], `"Cat",`, "", 1) },

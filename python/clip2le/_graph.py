@@ -18,7 +18,7 @@ _BATCH_CELLS = 1 << 20
 _MOST_BATCH_ROWS = 4096
 
 # The formats of saved model whose inputs are known here. A later one is left to the command.
-_FORMATS = (1, 2)
+_FORMATS = (1, 2, 3)
 
 
 class Graph:
