@@ -18,9 +18,7 @@ import (
 // Applied says what [ApplyFile] did.
 type Applied struct {
 	Rows int
-	// Notes counts what was filled or left out, such as categories that the model has not seen.
-	// Notices holds the same with their kinds.
-	Notes   []string
+	// Notices counts what was filled or left out, such as categories that the model has not seen.
 	Notices []notice.Note
 }
 
@@ -54,7 +52,6 @@ func ApplyFile(ctx context.Context, model *export.Model, in, out string, data da
 		return nil, err
 	}
 	applied.Notices = slices.Concat(applied.Notices, applier.Notices())
-	applied.Notes = notice.Texts(applied.Notices)
 	return applied, nil
 }
 

@@ -89,7 +89,7 @@ func TestKindOfLabelsAndItsNote(t *testing.T) {
 			noted = noted || note.Kind == enhance.NoteLabelsAre
 		}
 		if kind != c.kind || guessed != c.guessed || noted != c.guessed || result.Sharpness != c.sharpness {
-			t.Errorf("%+v: took %s, guessed %v, sharpness %s, notes %q", c.method, kind, guessed, result.Sharpness, result.Notes)
+			t.Errorf("%+v: took %s, guessed %v, sharpness %s, notes %v", c.method, kind, guessed, result.Sharpness, result.Notices)
 		}
 	}
 }

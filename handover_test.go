@@ -20,7 +20,7 @@ func TestACodeThatDoesNotHelpChangesNothing(t *testing.T) {
 	auto := mustEnhance(t, table, opts)
 	plain := mustEnhance(t, table, clip2le.Options{Method: enhance.LP{}, NoRecode: true}).Distribution.Data
 	if !slices.Equal(auto.Distribution.Data, plain) || !hasNote(auto.Notices, enhance.NoteCodesUnused) {
-		t.Errorf("the result is not that without CLIP2LE, or the notes %v do not say so", auto.Notes)
+		t.Errorf("the result is not that without CLIP2LE, or the notes %v do not say so", auto.Notices)
 	}
 	opts.FeaturesOnly = true
 	alone := mustEnhance(t, table, opts).Distribution.Data
@@ -42,7 +42,7 @@ func TestACodeThatHelpsIsHandedOver(t *testing.T) {
 	}
 	result := mustEnhance(t, &dataset.Table{Features: x, Labels: y}, clip2le.Options{Method: enhance.FCM{}, NoPrior: true})
 	if hasNote(result.Notices, enhance.NoteCodesUnused) {
-		t.Errorf("the notes are %v", result.Notes)
+		t.Errorf("the notes are %v", result.Notices)
 	}
 }
 

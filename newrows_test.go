@@ -50,7 +50,7 @@ func TestAFileWithoutLabelsSaysSo(t *testing.T) {
 	without, applied := applyText(t, model, "x1,x2\n0.5,-1\n")
 	empty, _ := applyText(t, model, "x1,x2,y1,y2\n0.5,-1,,\n")
 	if !slices.Equal(without, empty) || !hasNote(applied.Notices, "unlabelled-rows") {
-		t.Errorf("got %v with the notes %v, and %v for empty labels", without, applied.Notes, empty)
+		t.Errorf("got %v with the notes %v, and %v for empty labels", without, applied.Notices, empty)
 	}
 
 	_, encoders, err := clip2le.FitEncoders(t.Context(), table, quick)
@@ -68,8 +68,8 @@ func TestRowsFarBeyondTheFittedRangeAreBoundedAndCounted(t *testing.T) {
 	classifier := testkit.Must(learn.FitTable(t.Context(), table, learn.Config{Task: learn.MultiLabel, Method: "bce"}))
 	for _, model := range []*export.Model{enhancer, testkit.Must(classifier.Export())} {
 		lines, applied := applyText(t, model, "x1,x2,y1,y2\n0,50,1,0\n0,1e30,1,0\n0,0,1,0\n")
-		if lines[1] != lines[2] || !hasNote(applied.Notices, scale.BeyondRange) || !strings.Contains(fmt.Sprint(applied.Notes), "2 rows") {
-			t.Errorf("got %v with the notes %v", lines, applied.Notes)
+		if lines[1] != lines[2] || !hasNote(applied.Notices, scale.BeyondRange) || !strings.Contains(fmt.Sprint(applied.Notices), "2 rows") {
+			t.Errorf("got %v with the notes %v", lines, applied.Notices)
 		}
 	}
 }

@@ -23,8 +23,7 @@ type Recoding struct {
 	BestEpoch int
 	// Alignment shows what training did to a few rows.
 	Alignment train.Alignment
-	// Notes holds remarks for the user, and Notices the same with their kinds.
-	Notes   []string
+	// Notices holds remarks for the user.
 	Notices []notice.Note
 }
 
@@ -58,7 +57,6 @@ func recode(ctx context.Context, table *dataset.Table, opts Options, wantModel b
 	}
 	recoding := recodingOf(e.Recoder)
 	recoding.Notices = slices.Concat(p.Notices, e.Notices)
-	recoding.Notes = notice.Texts(recoding.Notices)
 	if !wantModel {
 		return recoding, nil, nil
 	}
@@ -72,6 +70,6 @@ func recodingOf(r *train.Recoder) *Recoding {
 	}
 	return &Recoding{
 		Feature: r.FeatureCodes, Label: r.LabelCodes, History: r.History, BestEpoch: r.BestEpoch, Alignment: r.Alignment,
-		Notes: r.Notes, Notices: r.Notices,
+		Notices: r.Notices,
 	}
 }

@@ -21,7 +21,7 @@ func TestTheTruthChangesNoOutput(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return fmt.Sprint(result.Distribution.Data, result.Suspects, result.Notes, string(testkit.Must(model.Bytes())))
+		return fmt.Sprint(result.Distribution.Data, result.Suspects, result.Notices, string(testkit.Must(model.Bytes())))
 	}
 	shuffled := table.Truth.Take(rand.New(rand.NewPCG(1, 2)).Perm(table.Truth.Rows))
 	kept := outputs(table.Truth)

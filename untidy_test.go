@@ -33,7 +33,7 @@ func readFile(t *testing.T, path string) string {
 type methodFunc func(in enhance.Input) *matrix.Dense
 
 func (f methodFunc) Enhance(_ context.Context, in enhance.Input) (*enhance.Result, error) {
-	return &enhance.Result{Distribution: f(in), Notes: []string{"a remark of its own"}}, nil
+	return &enhance.Result{Distribution: f(in), Notices: []notice.Note{{Text: "a remark of its own"}}}, nil
 }
 
 func TestAWildRowIsNamedAndBarelyMovesTheOthers(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAWildRowIsNamedAndBarelyMovesTheOthers(t *testing.T) {
 			t.Errorf("%T: the other rows moved by %.4f", method, moved)
 		}
 		if !hasNote(wild.Notices, scale.WildValues) || hasNote(tidy.Notices, scale.WildValues) {
-			t.Errorf("%T: the notes are %v, and without the row %v", method, wild.Notes, tidy.Notes)
+			t.Errorf("%T: the notes are %v, and without the row %v", method, wild.Notices, tidy.Notices)
 		}
 	}
 }
@@ -74,7 +74,7 @@ func TestASampleHoldsEveryClass(t *testing.T) {
 		}
 	}
 	if len(result.Sampled) >= 50+classes || !hasNote(result.Notices, "sample") {
-		t.Errorf("%d rows were sampled, with the notes %v", len(result.Sampled), result.Notes)
+		t.Errorf("%d rows were sampled, with the notes %v", len(result.Sampled), result.Notices)
 	}
 }
 
@@ -88,8 +88,8 @@ func TestAPoorModelGetsAWarning(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, poor := method.(methodFunc)
-		if hasNote(result.Notices, "poor-model") != poor || slices.Contains(result.Notes, "a remark of its own") != poor {
-			t.Errorf("%T: the notes are %v", method, result.Notes)
+		if hasNote(result.Notices, "poor-model") != poor || slices.Contains(notice.Texts(result.Notices), "a remark of its own") != poor {
+			t.Errorf("%T: the notes are %v", method, result.Notices)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (d *draft) table() (*Table, error) {
 		d.Labels = d.sets.dense(len(d.Schema.Labels))
 	}
 	t := d.Table
-	t.Notices, t.Notes = d.notes, notice.Texts(d.notes)
+	t.Notices = d.notes
 	return &t, nil
 }
 

@@ -53,7 +53,7 @@ func TestLabelCells(t *testing.T) {
 			table := load(t, path, Options{Labels: "last:1", TagSeparator: c.separator})
 			wantEqual(t, "names", strings.Join(table.Schema.Labels, "|"), c.names)
 			wantRows(t, "labels", table.Labels, c.want)
-			wantNote(t, table.Notes, c.note)
+			wantNote(t, table.Notices, c.note)
 			// A saved model reads each row alone as the fit read it among the others.
 			for i, text := range c.cells {
 				one, err := streamAll(t, withCells(t, text), table.Schema, Options{})
@@ -87,7 +87,7 @@ func TestListsAsFeatures(t *testing.T) {
 		table := load(t, withCells(t, c.cells...), Options{Labels: "y"})
 		wantEqual(t, "names", table.Schema.Features.EncodedNames(), c.names)
 		wantRows(t, c.cells[0], table.Features, c.want)
-		wantNote(t, table.Notes, c.note)
+		wantNote(t, table.Notices, c.note)
 		for i, text := range c.cells {
 			one, err := streamAll(t, withCells(t, text), table.Schema, Options{})
 			must(t, err)

@@ -2,7 +2,7 @@
 //
 // [Load] reads CSV, TSV, xlsx, Parquet, NPY, NPZ, MAT, ARFF and libsvm, which it
 // tells apart by their content. One table gives the same result in every
-// format. Whatever was filled, encoded or left out is counted in [Table.Notes],
+// format. Whatever was filled, encoded or left out is counted in [Table.Notices],
 // and a cell that makes no sense is an error with its row and column. Messages
 // count rows from 1. Where a field of [Options] would help, a note or an error
 // names it as a [notice.Setting].

@@ -74,10 +74,15 @@ func wantSameNumbers(tb testing.TB, got, want *Table) {
 	wantEqual(tb, "labels", values(got.Labels), values(want.Labels))
 }
 
-func wantNote(tb testing.TB, notes []string, part string) {
+func wantNote(tb testing.TB, notices []notice.Note, part string) {
 	tb.Helper()
-	if !strings.Contains(strings.Join(notes, "\n"), part) {
-		tb.Errorf("notes %q lack %q", notes, part)
+	wantText(tb, notice.Texts(notices), part)
+}
+
+func wantText(tb testing.TB, texts []string, part string) {
+	tb.Helper()
+	if !strings.Contains(strings.Join(texts, "\n"), part) {
+		tb.Errorf("%q lack %q", texts, part)
 	}
 }
 

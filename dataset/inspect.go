@@ -37,11 +37,8 @@ type Summary struct {
 	Annotators int `json:"annotators,omitempty"`
 	// Schema gives each column's role.
 	Schema Schema `json:"schema"`
-	// Notes is what [Table.Notes] would be, and Problems is what deserves a second look.
-	Notes    []string `json:"notes"`
-	Problems []string `json:"problems"`
-	// Notices holds Notes and then Problems, which are warnings, with their kinds and the options worth trying.
-	Notices []notice.Note `json:"notices"`
+	// Notices is what [Table.Notices] would be, and Problems warns of what deserves a second look.
+	Notices, Problems []notice.Note `json:"-"`
 }
 
 // Inspect reads a file as [Load] does, and describes it. A file that does not
@@ -76,8 +73,7 @@ func Inspect(ctx context.Context, path string, opts Options) (*Summary, error) {
 	for k := range problems {
 		problems[k].Warning = true
 	}
-	s.Notes, s.Problems = append([]string{}, notice.Texts(d.notes)...), append([]string{}, notice.Texts(problems)...)
-	s.Notices = append(append([]notice.Note{}, d.notes...), problems...)
+	s.Notices, s.Problems = d.notes, problems
 	return s, nil
 }
 
@@ -235,11 +231,11 @@ func (s *Summary) String() string {
 		line("", "and %d more", len(s.Positives)-most)
 	}
 	line("truth", "%s", map[bool]string{false: "none", true: "present, for scoring only"}[s.HasTruth])
-	for _, note := range s.Notes {
-		line("note", "%s", note)
+	for _, note := range s.Notices {
+		line("note", "%s", note.Text)
 	}
 	for _, problem := range s.Problems {
-		line("problem", "%s", problem)
+		line("problem", "%s", problem.Text)
 	}
 	w.Flush()
 	return text.String()

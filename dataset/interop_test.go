@@ -142,7 +142,7 @@ func TestInteropTypedFilesAreReadAsWritten(t *testing.T) {
 			wantEqual(t, "names", table.Schema.Features.EncodedNames(), c.names)
 			wantRows(t, "features", table.Features, c.features)
 			wantRows(t, "labels", table.Labels, c.labels)
-			wantNote(t, table.Notes, c.note)
+			wantNote(t, table.Notices, c.note)
 			streamed, err := streamAll(t, at(c.file), table.Schema, Options{})
 			must(t, err)
 			wantEqual(t, "streamed", values(streamed.Features)+values(streamed.Labels), values(table.Features)+values(table.Labels))

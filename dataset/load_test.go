@@ -83,7 +83,7 @@ func TestWhatChangesIsCounted(t *testing.T) {
 	wantRows(t, "features", matrix.Slice(table.Features, 0, 3), rows{{nan, 0, 1, nan}, {1, 1, 0, 0}, {2, 1, 0, 1}})
 	wantRows(t, "labels", table.Labels.Slice(0, 1), rows{{nan, 1}})
 	for _, note := range []string{`left out "id"`, `free text: "name"`, `no values: "void"`, "filled 2 missing feature cells", "1 missing label cell as unknown"} {
-		wantNote(t, table.Notes, note)
+		wantNote(t, table.Notices, note)
 	}
 }
 
@@ -191,7 +191,7 @@ func TestInspect(t *testing.T) {
 	must(t, err)
 	wantEqual(t, "counts", []any{s.Rows, s.Features, s.Labels, s.Missing, s.Positives, s.Cardinality}, "[3 2 3 1 [2 1 0] 1]")
 	for _, problem := range []string{`one value throughout: "same"`, `no row has: "c"`, "1 row without a positive", "id of an earlier row"} {
-		wantNote(t, []string{s.String()}, problem)
+		wantText(t, []string{s.String()}, problem)
 	}
 	s, err = Inspect(t.Context(), path, Options{})
 	must(t, err)
@@ -213,7 +213,7 @@ func TestPublicData(t *testing.T) {
 		rows, cols := table.Features.Dims()
 		wantEqual(t, name, fmt.Sprintf("%T %d %d %d %s %t", table.Features, rows, cols, table.Labels.Cols, table.Schema.Labels[0], table.Truth != nil), want)
 	}
-	wantNote(t, load(t, testkit.Data(t, "multilabel/mulan/birds-train.arff"), Options{}).Schema.Labels, "Swainson's Thrush")
+	wantText(t, load(t, testkit.Data(t, "multilabel/mulan/birds-train.arff"), Options{}).Schema.Labels, "Swainson's Thrush")
 	_, err := Load(t.Context(), testkit.Data(t, "formats/mat73/simple.mat"), Options{})
 	testkit.WantError(t, err, "v7.3", "-v7")
 	stem := testkit.Data(t, "le/artificial_lible/Artificial") //nolint:misspell // The folder's name.

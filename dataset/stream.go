@@ -23,7 +23,7 @@ const (
 // Columns are matched by name, so their order does not matter and others are
 // ignored. A file that has no names is matched by position. If schema.Labels is
 // empty the tables have no Labels, and likewise for features. The last table's
-// Notes speak for the whole file. Memory stays constant, except for workbooks,
+// Notices speak for the whole file. Memory stays constant, except for workbooks,
 // long tables of votes, and arrays that are sparse or stored column after column.
 func Stream(ctx context.Context, path string, schema Schema, opts Options) iter.Seq2[*Table, error] {
 	return func(yield func(*Table, error) bool) {

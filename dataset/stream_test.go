@@ -28,7 +28,7 @@ func streamAll(tb testing.TB, path string, schema Schema, opts Options) (*Table,
 		if t.Labels != nil {
 			all.Labels.Rows, all.Labels.Data = x.Rows, append(all.Labels.Data, t.Labels.Data...)
 		}
-		all.Features, all.IDs, all.Notes = x, append(all.IDs, t.IDs...), append(all.Notes, t.Notes...)
+		all.Features, all.IDs, all.Notices = x, append(all.IDs, t.IDs...), append(all.Notices, t.Notices...)
 	}
 	return all, nil
 }
@@ -65,8 +65,8 @@ func TestStreamMatchesByName(t *testing.T) {
 	must(t, err)
 	wantRows(t, "features", got.Features, rows{{1.5, 0, 1, 1}, {2, 0, 0, nan}})
 	wantRows(t, "labels", got.Labels, rows{{0, 1}, {1, 0}})
-	wantNote(t, got.Notes, "not seen in 1 cell")
-	wantNote(t, got.Notes, "filled 1 missing")
+	wantNote(t, got.Notices, "not seen in 1 cell")
+	wantNote(t, got.Notices, "filled 1 missing")
 
 	unlabelled := file(t, "c.csv", "weight,colour,born\n1,red,1970-01-01\n")
 	_, err = streamAll(t, unlabelled, schema, Options{})
@@ -113,7 +113,7 @@ func TestStreamPadsLibSVM(t *testing.T) {
 	must(t, err)
 	wantRows(t, "features", got.Features, rows{{0, 5, 0, 0}, {0, 0, 6, 0}})
 	wantRows(t, "labels", got.Labels, rows{{0, 1, 0}, {0, 0, 1}})
-	wantNote(t, got.Notes, `has not seen: "7"`)
+	wantNote(t, got.Notices, `has not seen: "7"`)
 }
 
 func TestStreamHoldsConstantMemory(t *testing.T) {

@@ -30,9 +30,7 @@ type Table struct {
 	TestRows int
 	// Schema names the columns.
 	Schema Schema
-	// Notes says, with counts, what was filled, encoded or left out.
-	Notes []string
-	// Notices holds the same notes with their kinds, and the options worth trying.
+	// Notices says, with counts, what was filled, encoded or left out.
 	Notices []notice.Note
 }
 

@@ -46,8 +46,8 @@ func TestFormulasWithoutResultsAreNotData(t *testing.T) {
 	must(t, err)
 	table := load(t, file(t, "a.xlsx", content.String()), Options{Labels: "y"})
 	wantRows(t, "features", table.Features, rows{{1}, {2}})
-	wantNote(t, table.Notes, "without a stored result as missing: 2, the first in B2")
-	wantNote(t, table.Notes, "sheet row 4, which holds totals")
+	wantNote(t, table.Notices, "without a stored result as missing: 2, the first in B2")
+	wantNote(t, table.Notices, "sheet row 4, which holds totals")
 }
 
 func TestArraysKeepAllSplitsAndAllDigits(t *testing.T) {
@@ -56,7 +56,7 @@ func TestArraysKeepAllSplitsAndAllDigits(t *testing.T) {
 	table := load(t, file(t, "a.npz", npzBytes(t, "X_test", one(3), "X_val", one(2), "X_train", one(1), "X_extra", one(4), "y_test", pair, "y_val", pair, "y_train", pair)), Options{})
 	wantRows(t, "features", table.Features, rows{{1}, {2}, {3}})
 	wantEqual(t, "test rows", table.TestRows, 1)
-	wantNote(t, table.Notes, "left out X_extra")
+	wantNote(t, table.Notices, "left out X_extra")
 
 	ids := bytes.NewBufferString(strings.Replace(npyBytes("False", "1,"), "<f4", "<i8", 1))
 	must(t, binary.Write(ids, binary.LittleEndian, int64(1234567890123456789)))

@@ -71,7 +71,7 @@ func TestVotesAsPeopleKeepThem(t *testing.T) {
 			wantEqual(t, "ballots", ballots(t, table), want)
 			wantRows(t, "features", table.Features, rows{{1}, {2}, {3}})
 			wantRows(t, "labels", table.Labels, rows{{1, 0}, {nan, nan}, {0, 1}})
-			wantNote(t, table.Notes, "5 ballots by 3 annotators on 2 rows, and none on 1 more")
+			wantNote(t, table.Notices, "5 ballots by 3 annotators on 2 rows, and none on 1 more")
 			for part, err := range Stream(t.Context(), path, table.Schema, c.opts) {
 				must(t, err)
 				wantEqual(t, "streamed", ballots(t, part), want)
@@ -153,7 +153,7 @@ func TestFaultsInVotesAreNamed(t *testing.T) {
 	}
 	table := load(t, data, Options{Votes: file(t, "v.csv", longVotes+"k1,bo,dog\nk1,cy,DOG\nk2,bo,hip hop\nk2,cy,hip-hop\nk2,bo.,cat.\n")})
 	for _, note := range []string{`left out 1 repeated ballot, by "bo"`, `1 repeated ballot with another answer`, `"DOG" as "dog"`, `"hip hop" and "hip-hop", "cat" and "cat."`, `annotators apart`} {
-		wantNote(t, table.Notes, note)
+		wantNote(t, table.Notices, note)
 	}
 	_, err := streamAll(t, data, table.Schema, Options{Votes: file(t, "v.csv", longVotes+"k9,bo,cat\n")})
 	testkit.WantError(t, err, `"k9"`)
@@ -176,7 +176,7 @@ func TestPublicVotes(t *testing.T) {
 			with.Votes = data(name)
 			table := load(t, data("items"), with)
 			wantEqual(t, set+" "+name, table.Ballots.Len(), perRow*table.Rows())
-			t.Log(set, name, table.Notes)
+			t.Log(set, name, table.Notices)
 		}
 		for name, counted := range map[string]bool{"majority": false, "all": true} {
 			opts.LabelsFile = data(name)
@@ -191,7 +191,7 @@ func TestStreamFindsVotesByIDForAModelWithoutIDs(t *testing.T) {
 	for part, err := range Stream(t.Context(), file(t, "a.csv", "id,x\n1,5\n0,6\n"), schema, opts) {
 		must(t, err)
 		wantEqual(t, "ballots", ballots(t, part), "[1::dog]")
-		wantNote(t, part.Notes, `has not seen: "fox"`)
+		wantNote(t, part.Notices, `has not seen: "fox"`)
 	}
 }
 
@@ -215,7 +215,7 @@ func TestDoubtsAboutVotesAreTold(t *testing.T) {
 		"id,judge,score\nk1,1,3\nk1,2,4\n":                    "added up the counts",
 		"id,pet_id,label\nk1,k3,cat\nk2,k3,dog\n":             `"pet_id" is the row's id`,
 	} {
-		wantNote(t, load(t, data, Options{Votes: file(t, "v.csv", content)}).Notes, want)
+		wantNote(t, load(t, data, Options{Votes: file(t, "v.csv", content)}).Notices, want)
 	}
 }
 

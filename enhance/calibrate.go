@@ -3,7 +3,6 @@ package enhance
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/clip2le/clip2le/enhance/internal/calibrate"
 	"github.com/clip2le/clip2le/internal/parallel"
@@ -93,13 +92,11 @@ func checkCalibration(labels *matrix.Dense, result *Result, known *KnownRows) er
 
 // calibrated returns result with other distributions, and without its note on the sharpness.
 func calibrated(result *Result, distribution *matrix.Dense) Result {
-	c := Result{Distribution: distribution, Sharpness: Known, Notes: slices.Clone(result.Notes)}
+	c := Result{Distribution: distribution, Sharpness: Known}
 	for _, note := range result.Notices {
 		if note.Kind != NoteSharpness {
 			c.Notices = append(c.Notices, note)
-			continue
 		}
-		c.Notes = slices.DeleteFunc(c.Notes, func(text string) bool { return text == note.Text })
 	}
 	if result.Fit != nil {
 		fit := *result.Fit

@@ -1,6 +1,7 @@
 package enhance_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -56,8 +57,8 @@ func TestCalibrateDoesLittleHarmWithFewRows(t *testing.T) {
 		if after := distance(t, c.Distribution.Slice(100, 200), truth.Slice(100, 200)); after > 1.1*before {
 			t.Errorf("%d rows take the error from %.4f to %.4f", 1+lo%5, before, after)
 		}
-		if strings.Contains(strings.Join(c.Notes, ""), "sharpness") {
-			t.Errorf("a stale note was kept: %q", c.Notes)
+		if strings.Contains(fmt.Sprint(c.Notices), "sharpness") {
+			t.Errorf("a stale note was kept: %v", c.Notices)
 		}
 	}
 }

@@ -78,8 +78,6 @@ type Result struct {
 	Distribution *matrix.Dense
 	// Sharpness says what decided how peaked the rows are.
 	Sharpness Sharpness
-	// Notes holds the text of each of Notices.
-	Notes []string
 	// Notices holds remarks for the user.
 	Notices []notice.Note
 	// Fit is the model behind the result of [Posterior]. It is nil for other methods.
@@ -89,7 +87,6 @@ type Result struct {
 // note adds remarks to the result.
 func (r *Result) note(notes ...notice.Note) {
 	r.Notices = append(r.Notices, notes...)
-	r.Notes = append(r.Notes, notice.Texts(notes)...)
 }
 
 // The kinds of this package's notes.

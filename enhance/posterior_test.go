@@ -89,8 +89,8 @@ func TestPosteriorSaysWhenTheCountsTellLittle(t *testing.T) {
 	oneHot.Labels = dataset.Binarise(truth, 1e-6)
 	for want, in := range map[string]enhance.Input{"say nothing": two, "from above": flat, "one positive label": oneHot} {
 		r := recovered(t, enhance.Posterior{LabelsAre: enhance.Top}, in)
-		if r.Sharpness != enhance.Bounded || !strings.Contains(r.Notes[0], want) || r.Notices[0].Try[0].Name != "known" {
-			t.Errorf("want %q; got %s, %q", want, r.Sharpness, r.Notes)
+		if r.Sharpness != enhance.Bounded || !strings.Contains(r.Notices[0].Text, want) || r.Notices[0].Try[0].Name != "known" {
+			t.Errorf("want %q; got %s, %v", want, r.Sharpness, r.Notices)
 		}
 	}
 }
@@ -103,7 +103,7 @@ func TestPosteriorMass(t *testing.T) {
 		t.Errorf("the right mass gives %.4f, and the wrong one %.4f", a, b)
 	}
 	if !hasNote(wrong, enhance.NoteCrowded) {
-		t.Errorf("no note points to the mass: %q", wrong.Notes)
+		t.Errorf("no note points to the mass: %v", wrong.Notices)
 	}
 	for _, mass := range []float64{-1, 1, math.NaN()} {
 		if _, err := (enhance.Posterior{Mass: mass}).Enhance(t.Context(), in); err == nil {
@@ -164,7 +164,7 @@ func TestPosteriorOddTables(t *testing.T) {
 				row, labels := d.Row(i), in.Labels.Row(i)
 				for j := range row {
 					if k := (j + 1) % len(row); labels[j] > 0.5 && labels[k] <= 0.5 && row[j] <= row[k] {
-						t.Fatalf("%q: the labels %v got %v", r.Notes, labels, row)
+						t.Fatalf("%v: the labels %v got %v", r.Notices, labels, row)
 					}
 				}
 				if name == "never first" && row[0] != slices.Min(row) {

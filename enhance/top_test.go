@@ -31,7 +31,7 @@ func TestTopBeatsUniformUnderNoisyCells(t *testing.T) {
 		in.Labels = labels
 		r := recovered(t, enhance.Posterior{}, in)
 		if got := distance(t, r.Distribution, truth); got > 0.9*uniform || !hasNote(r, enhance.NoteFlippedCells) {
-			t.Errorf("%s: %.4f against uniform's %.4f, with the notes %q", name, got, uniform, r.Notes)
+			t.Errorf("%s: %.4f against uniform's %.4f, with the notes %v", name, got, uniform, r.Notices)
 		}
 	}
 }

@@ -67,8 +67,8 @@ func TestTrueClassesOnlyScore(t *testing.T) {
 		t.Errorf("accuracy is %v against the truth and %v against other classes", right.Metrics, wrong.Metrics)
 	}
 	table.Truth = nil
-	if _, r := run(); r.ScoredAgainst != "candidate sets" || len(r.Notes) != 1 {
-		t.Errorf("without true classes: scored against %s, notes %q", r.ScoredAgainst, r.Notes)
+	if _, r := run(); r.ScoredAgainst != "candidate sets" || len(r.Notices) != 1 {
+		t.Errorf("without true classes: scored against %s, notes %v", r.ScoredAgainst, r.Notices)
 	}
 }
 
@@ -245,6 +245,6 @@ func TestACodeThatDoesNotHelpChangesNothing(t *testing.T) {
 	cfg.Recode, cfg.NoPrior = &train.Config{Epochs: 2}, true
 	with := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 1}))
 	if !slices.Equal(with.Predictions.Data, without.Predictions.Data) || !hasNote(with.Notices, noteCodeUnused) {
-		t.Errorf("accuracy %v with, %v without; notes %q", with.Metrics, without.Metrics, with.Notes)
+		t.Errorf("accuracy %v with, %v without; notes %v", with.Metrics, without.Metrics, with.Notices)
 	}
 }

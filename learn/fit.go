@@ -99,7 +99,6 @@ func (t *trainer) fit(ctx context.Context, method chosenMethod) (*Model, error) 
 		_ = m.Close() // the first error says more
 		return nil, err
 	}
-	m.Notes = notice.Texts(m.Notices)
 	return m, nil
 }
 

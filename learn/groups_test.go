@@ -54,7 +54,7 @@ func TestRandomLabelsAreNotLearntFromCopiesOrSharedIDs(t *testing.T) {
 				confidence += slices.Max(r.Predictions.Row(i)) / float32(r.Predictions.Rows)
 			}
 			if r.Metrics[Accuracy] > 0.43 || confidence > 0.48 || !hasNote(r.Notices, c.note) {
-				t.Errorf("%s, %s: accuracy %.2f, confidence %.2f, notes %q", name, method, r.Metrics[Accuracy], confidence, r.Notes)
+				t.Errorf("%s, %s: accuracy %.2f, confidence %.2f, notes %v", name, method, r.Metrics[Accuracy], confidence, r.Notices)
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func TestGivenTestRowsThatCopyTrainingRowsGetAWarning(t *testing.T) {
 	table.TestRows = 10
 	r := testkit.Must(Evaluate(t.Context(), table, Config{Task: Classify, Method: "ce"}, Protocol{}))
 	if !hasNote(r.Notices, noteLeakyTestRows) {
-		t.Errorf("notes are %q", r.Notes)
+		t.Errorf("notes are %v", r.Notices)
 	}
 }
 
@@ -109,8 +109,8 @@ func TestEmptyIDsAreNoGroupAndFewIDsAreRefused(t *testing.T) {
 	table := clusters(Classify, 20, 1)
 	table.IDs = make([]string, 20)
 	cfg := Config{Task: Classify, Method: "ce"}
-	if r := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 2})); r.Folds[0].TestRows != 10 || r.Notes != nil {
-		t.Errorf("folds %v, notes %q", r.Folds, r.Notes)
+	if r := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 2})); r.Folds[0].TestRows != 10 || r.Notices != nil {
+		t.Errorf("folds %v, notes %v", r.Folds, r.Notices)
 	}
 	for _, ids := range [][]string{{"a"}, {"a", "b"}} {
 		table.IDs = slices.Repeat(ids, 20/len(ids))

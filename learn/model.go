@@ -28,8 +28,7 @@ const (
 type Model struct {
 	// Bound is the estimation error bound of a [SinglePositive] fit, and otherwise nil.
 	Bound *Bound
-	// Notes holds remarks for the user, and Notices the same with their kinds.
-	Notes   []string
+	// Notices holds remarks for the user.
 	Notices []notice.Note
 
 	name             string
@@ -96,7 +95,7 @@ func (m *Model) Export() (*export.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.encoders.ClassifierModel(graph, m.settings, m.Notes)
+	return m.encoders.ClassifierModel(graph, m.settings, m.Notices)
 }
 
 // ONNX returns [Model.Predict] as a serialised model from [n, F] to [n, L], as export.Predictor takes it.

@@ -35,8 +35,7 @@ type Result struct {
 	Predictions *matrix.Dense `json:"-"`
 	// Bound is that of the first fold's model, for [SinglePositive].
 	Bound *Bound `json:"bound,omitempty"`
-	// Notes holds remarks for the user, and Notices the same with their kinds.
-	Notes   []string      `json:"notes,omitempty"`
+	// Notices holds remarks for the user.
 	Notices []notice.Note `json:"notices,omitempty"`
 }
 
@@ -63,7 +62,6 @@ func (r *Result) addNotices(notes []notice.Note) {
 			r.Notices = append(r.Notices, note)
 		}
 	}
-	r.Notes = notice.Texts(r.Notices)
 }
 
 func (r *Result) summarise() {

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
@@ -63,7 +64,7 @@ func Enhance(ctx context.Context, table *dataset.Table, job Job) (*Outcome, erro
 		}
 		out.Result = out.Calibration.Result
 	}
-	setNotices(&out.Result, p.Notices, s.notices, e.Notices, p.weighingNotices(result), out.Notices)
+	out.Notices = slices.Concat(p.Notices, s.notices, e.Notices, p.weighingNotices(result), out.Notices)
 	if job.WantSuspects {
 		if out.Suspects, err = p.jobSuspects(ctx, e, job, out); err != nil {
 			return nil, err
@@ -85,7 +86,7 @@ func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, job Jo
 		return err
 	}
 	out.Head = score
-	setNotices(&out.Result, out.Notices, judgeCarrier(score, &out.Result))
+	out.Notices = slices.Concat(out.Notices, judgeCarrier(score, &out.Result))
 	if s.numbers != nil {
 		if out.Distribution, err = s.extend(ctx, out.Distribution, p.Rows, e, c); err != nil {
 			return err

@@ -83,7 +83,7 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 		return nil, err
 	}
 	p := &Pipeline{opts: opts, cut: table.Cut}
-	p.info = export.Info{Schema: schemaOf(table), Encoders: embedded.Encoders, Notes: table.Notes}
+	p.info = export.Info{Schema: schemaOf(table), Encoders: embedded.Encoders, Notes: notice.Texts(table.Notices)}
 	p.Rows = Rows{Features: embedded.Features, Labels: table.Labels, Ballots: table.Ballots}
 	if columnsOf(p.Rows.Features) == 0 {
 		p.opts.NoRecode = true // votes alone leave nothing to recode

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/clip2le/clip2le/enhance"
 )
@@ -24,7 +25,7 @@ func (e *Encoders) Recover(ctx context.Context, to Recipient, known *enhance.Kno
 		return nil, err
 	}
 	result := *recovered
-	setNotices(&result, notes, noticesOf(recovered))
+	result.Notices = slices.Concat(notes, recovered.Notices)
 	return &result, nil
 }
 

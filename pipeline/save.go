@@ -25,11 +25,11 @@ func (p *Pipeline) describe(rows Rows, scaler *scale.Scaler) export.Info {
 }
 
 // infoWith returns the metadata of a model that is built on e, with more settings and the notes of the run.
-func (e *Encoders) infoWith(settings map[string]string, notes []string) export.Info {
+func (e *Encoders) infoWith(settings map[string]string, notes []notice.Note) export.Info {
 	info := e.info
 	info.Settings = maps.Clone(info.Settings)
 	maps.Copy(info.Settings, settings)
-	info.Notes = slices.Concat(info.Notes, notes)
+	info.Notes = slices.Concat(info.Notes, notice.Texts(notes))
 	return info
 }
 
@@ -60,12 +60,12 @@ func (p *Pipeline) EncoderModel(e *Encoders) (*export.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return export.New(graphs, e.infoWith(nil, notice.Texts(slices.Concat(p.Notices, e.Notices))))
+	return export.New(graphs, e.infoWith(nil, slices.Concat(p.Notices, e.Notices)))
 }
 
 // ClassifierModel returns a classifier on top of e as a model. The graph maps the results of
 // [Encoders.EncodeFeatures] to a probability for each label. It has no second input if there is no code.
-func (e *Encoders) ClassifierModel(graph []byte, settings map[string]string, notes []string) (*export.Model, error) {
+func (e *Encoders) ClassifierModel(graph []byte, settings map[string]string, notes []notice.Note) (*export.Model, error) {
 	graphs, err := e.featureGraphs()
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (e *Encoders) enhancerModel(c carrier, job Job, out *Outcome) (*export.Mode
 	if graphs.Head, err = c.ONNX(); err != nil {
 		return nil, err
 	}
-	info := e.infoWith(job.settings(), out.Notes)
+	info := e.infoWith(job.settings(), out.Notices)
 	info.Sharpness, info.Head = string(out.Sharpness), out.Head
 	info.Unlabelled = true
 	if e.Recoder != nil {

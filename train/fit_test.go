@@ -36,8 +36,8 @@ func TestEveryVariantLearnsItsOwnCodes(t *testing.T) {
 	for name, cfg := range variants() {
 		cfg.Epochs = 60
 		r := fit(t, x, y, cfg)
-		if best := r.History[r.BestEpoch].HeldBackLoss; best > 0.7*math.Log(16) || len(r.Notes) > 0 {
-			t.Errorf("%s: held-back loss %.3f, where chance is %.3f; notes %q", name, best, math.Log(16), r.Notes)
+		if best := r.History[r.BestEpoch].HeldBackLoss; best > 0.7*math.Log(16) || len(r.Notices) > 0 {
+			t.Errorf("%s: held-back loss %.3f, where chance is %.3f; notes %v", name, best, math.Log(16), r.Notices)
 		}
 		if other, ok := seen[r.FeatureCodes.Data[0]]; ok {
 			t.Errorf("%s and %s give the same codes", name, other)
@@ -113,7 +113,7 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 		t.Fatalf("%d epochs, of which %d is the best; held back %v", len(r.History), r.BestEpoch, r.HeldBack)
 	}
 	if !hasNote(r, "no better than chance") {
-		t.Errorf("notes: %q", r.Notes)
+		t.Errorf("notes: %v", r.Notices)
 	}
 	testkit.Close(t, "codes", r.FeatureCodes.Data, fit(t, x, unrelated, Config{Epochs: r.BestEpoch + 1}).FeatureCodes.Data, 0)
 	if r = fit(t, x, unrelated, Config{Epochs: 50, NoEarlyStopping: true}); len(r.History) != 50 || len(r.HeldBack) != 0 {
@@ -184,7 +184,7 @@ func TestOddTables(t *testing.T) {
 		for _, cfg := range []Config{{}, {Objective: Mask, SampleWeights: true}, {Objective: Meta, LearnedPrototypes: true, BatchSize: 2}} {
 			cfg.Epochs = 2
 			if r := fit(t, c.x, c.y, cfg); hasNote(r, "contrast has nothing to learn from") != c.alike {
-				t.Errorf("%s: notes %q", name, r.Notes)
+				t.Errorf("%s: notes %v", name, r.Notices)
 			}
 		}
 	}
@@ -206,7 +206,7 @@ func TestLargeLearningRates(t *testing.T) {
 func TestUnconvergedSinkhornIsNoted(t *testing.T) {
 	x, y := signs(1, 100, 30, 3)
 	if r := fit(t, x, y, Config{Epochs: 20, LearningRate: 0.02, OTEpsilon: 1e-3, OTRounds: 1}); !hasNote(r, "Sinkhorn did not converge") {
-		t.Errorf("notes: %q", r.Notes)
+		t.Errorf("notes: %v", r.Notices)
 	}
 }
 

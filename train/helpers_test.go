@@ -14,6 +14,7 @@ import (
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/notice"
 )
 
 var nan = float32(math.NaN())
@@ -75,7 +76,7 @@ func fit(t *testing.T, x matrix.Matrix, y *matrix.Dense, cfg Config) *Recoder {
 }
 
 func hasNote(r *Recoder, text string) bool {
-	return slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, text) })
+	return slices.ContainsFunc(r.Notices, func(note notice.Note) bool { return strings.Contains(note.Text, text) })
 }
 
 // smooth is a small encoder without ReLU's kinks, which would spoil finite differences. It counts its open networks.

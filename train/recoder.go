@@ -27,9 +27,8 @@ type Recoder struct {
 	// Relevance says for each column how much the feature code depends on it, with a mean of 1.
 	// It is nil for sparse features, and for encoders other than [models.MLP].
 	Relevance []float32
-	// Notices holds remarks for the user, and Notes their texts.
+	// Notices holds remarks for the user.
 	Notices []notice.Note
-	Notes   []string
 
 	mu       sync.Mutex
 	features featureSide
@@ -48,7 +47,6 @@ const (
 
 func (r *Recoder) note(n notice.Note) {
 	r.Notices = append(r.Notices, n)
-	r.Notes = append(r.Notes, n.Text)
 }
 
 // use runs fn with the encoders to itself.

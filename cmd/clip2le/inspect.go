@@ -16,6 +16,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/suggest"
+	"github.com/clip2le/clip2le/notice"
 )
 
 // shownNames is how many of a model's features and labels are listed.
@@ -54,18 +55,28 @@ func (a *app) inspect(ctx context.Context, path string, data *dataFlags) error {
 	if err != nil {
 		return err
 	}
-	for k, note := range summary.Notices {
-		text := a.advise(note.Text, note.Try)
-		if !a.json {
-			text = strings.ReplaceAll(text, "\n", "\n\t") // further lines stay in the column
-		}
-		if k < len(summary.Notes) {
-			summary.Notes[k] = text
-		} else {
-			summary.Problems[k-len(summary.Notes)] = text
-		}
+	shown := inspection{Summary: summary, Notices: append([]notice.Note{}, slices.Concat(summary.Notices, summary.Problems)...)}
+	shown.Notes = a.adviseInPlace(summary.Notices)
+	shown.Problems = a.adviseInPlace(summary.Problems)
+	return a.print(shown, func(w io.Writer) { fmt.Fprint(w, summary) })
+}
+
+// inspection is what inspect prints as JSON about a table.
+type inspection struct {
+	*dataset.Summary
+	Notes    []string      `json:"notes"`
+	Problems []string      `json:"problems"`
+	Notices  []notice.Note `json:"notices"`
+}
+
+// adviseInPlace adds the flags worth trying to each note's text, and returns the texts.
+func (a *app) adviseInPlace(notes []notice.Note) []string {
+	texts := make([]string, len(notes))
+	for k, note := range notes {
+		texts[k] = a.advise(note.Text, note.Try)
+		notes[k].Text = strings.ReplaceAll(texts[k], "\n", "\n\t") // further lines stay in the column
 	}
-	return a.print(summary, func(w io.Writer) { fmt.Fprint(w, summary) })
+	return texts
 }
 
 func (a *app) inspectModel(path string) error {
