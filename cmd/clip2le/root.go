@@ -2,12 +2,12 @@ package main
 
 import (
 	"errors"
-	goruntime "runtime"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/clip2le/clip2le/internal/suggest"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/notice"
 )
 
@@ -53,7 +53,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	flags := root.PersistentFlags()
 	flags.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
-	flags.IntVar(&a.threads, "threads", 0, "threads to use (default: all cores)")
+	flags.IntVar(&a.threads, "threads", 0, "most threads to use (default: all cores)")
 	flags.StringVar(&a.config, "config", "", "YAML, TOML or JSON `file` whose keys are flag names")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress or notes")
@@ -75,7 +75,7 @@ func (a *app) start(cmd *cobra.Command, _ []string) error {
 		return usagef("--threads is %d; give 1 to %d, or 0 for all cores", a.threads, maxThreads)
 	}
 	if a.threads > 0 {
-		goruntime.GOMAXPROCS(a.threads)
+		parallel.Limit(a.threads)
 	}
 	cmd.SetContext(notice.Listen(cmd.Context(), a.listener()))
 	a.started = true

@@ -11,6 +11,13 @@ import (
 // Workers returns the number of workers that [For] may use.
 func Workers() int { return runtime.GOMAXPROCS(0) }
 
+// Limit makes the whole process use so many threads, or as many as it has cores if those are fewer.
+// A thread without a core holds up every loop of which it has taken a range.
+func Limit(threads int) {
+	runtime.SetDefaultGOMAXPROCS() // the cores that the affinity mask and the cgroup's quota leave
+	runtime.GOMAXPROCS(min(threads, Workers()))
+}
+
 // For calls fn once for each of the ranges [0, grain), [grain, 2*grain), ... that
 // cover [0, n), and returns when all are done. The ranges never depend on the
 // number of threads, so results that are kept per range do not either. Calls

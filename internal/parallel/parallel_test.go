@@ -76,6 +76,16 @@ func TestSleepingWorkerJoins(t *testing.T) {
 	}
 }
 
+func TestLimitStaysWithinTheCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	if Limit(1); Workers() != 1 {
+		t.Errorf("a limit of 1 left %d workers", Workers())
+	}
+	if Limit(runtime.NumCPU() + 5); Workers() > max(runtime.NumCPU(), 2) {
+		t.Errorf("%d cores got %d workers", runtime.NumCPU(), Workers())
+	}
+}
+
 func TestSpinnerBacksOff(t *testing.T) {
 	var s spinner
 	spins := 0
