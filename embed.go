@@ -30,7 +30,7 @@ func Embed(ctx context.Context, table *dataset.Table, opts Options) (_ *Embeddin
 	if table == nil || len(table.Content) == 0 {
 		return nil, notice.Errorf(notice.BadData, "the table has no text or image column").Trying("text", "").Trying("image", "")
 	}
-	embedded, err := pipeline.Embed(ctx, nil, table.Content, opts.pipeline())
+	embedded, err := pipeline.Embed(ctx, nil, table.Content, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -36,26 +36,24 @@ type KnownScore struct {
 
 // Enhance recovers a label distribution for each row of the table.
 func Enhance(ctx context.Context, table *dataset.Table, opts Options) (*Result, error) {
-	result, _, err := run(ctx, table, opts.job())
+	result, _, err := run(ctx, table, opts, false)
 	return result, err
 }
 
 // Fit is [Enhance], and also returns a model that gives the distributions of new rows.
 func Fit(ctx context.Context, table *dataset.Table, opts Options) (*Result, *export.Model, error) {
-	job := opts.job()
-	job.WantModel = true
-	return run(ctx, table, job)
+	return run(ctx, table, opts, true)
 }
 
-func run(ctx context.Context, table *dataset.Table, job pipeline.Job) (_ *Result, _ *export.Model, err error) {
+func run(ctx context.Context, table *dataset.Table, opts Options, wantModel bool) (_ *Result, _ *export.Model, err error) {
 	defer parallel.Recover(&err)
-	out, err := pipeline.Enhance(ctx, table, job)
+	out, err := pipeline.Enhance(ctx, table, opts, wantModel)
 	if err != nil {
 		return nil, nil, err
 	}
 	result := &Result{Result: out.Result, Recoding: recodingOf(out.Recoder), Sampled: out.Sampled, Head: out.Head, Suspects: out.Suspects}
 	if out.Calibration != nil {
-		result.Known = &KnownScore{Rows: len(job.Known.Rows), Before: out.Calibration.Before, After: out.Calibration.After}
+		result.Known = &KnownScore{Rows: len(opts.Known.Rows), Before: out.Calibration.Before, After: out.Calibration.After}
 	}
 	return result, out.Model, nil
 }
@@ -64,5 +62,5 @@ func run(ctx context.Context, table *dataset.Table, job pipeline.Job) (_ *Result
 // rows, worst first. It trains no CLIP2LE. Beside [Enhance], [Options].Suspects saves a second fit.
 func Suspects(ctx context.Context, table *dataset.Table, opts Options) (_ []enhance.Suspect, err error) {
 	defer parallel.Recover(&err)
-	return pipeline.Suspects(ctx, table, opts.job())
+	return pipeline.Suspects(ctx, table, opts)
 }

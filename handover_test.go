@@ -22,9 +22,9 @@ func TestACodeThatDoesNotHelpChangesNothing(t *testing.T) {
 	if !slices.Equal(auto.Distribution.Data, plain) || !hasNote(auto.Notices, enhance.NoteCodesUnused) {
 		t.Errorf("the result is not that without CLIP2LE, or the notes %v do not say so", auto.Notices)
 	}
-	opts.FeaturesOnly = true
+	opts.HandOver = clip2le.FeatureCode
 	alone := mustEnhance(t, table, opts).Distribution.Data
-	opts.FeaturesOnly, opts.BothCodes = false, true
+	opts.HandOver = clip2le.BothCodes
 	if both := mustEnhance(t, table, opts).Distribution.Data; slices.Equal(alone, plain) || slices.Equal(both, plain) || slices.Equal(both, alone) {
 		t.Error("the hand-overs that were asked for do not differ")
 	}
@@ -46,8 +46,9 @@ func TestACodeThatHelpsIsHandedOver(t *testing.T) {
 	}
 }
 
-func TestACallersOwnMethodGetsBothCodes(t *testing.T) {
+func TestACallersOwnMethodCanGetBothCodes(t *testing.T) {
 	table, opts := synth.Songs(1, 50), quick
+	opts.HandOver = clip2le.BothCodes
 	opts.Method = methodFunc(func(in enhance.Input) *matrix.Dense {
 		if in.Codes == nil || in.Codes.Label == nil {
 			t.Errorf("it got the codes %v", in.Codes)

@@ -42,7 +42,7 @@ func FitEncoders(ctx context.Context, table *dataset.Table, opts Options) (*Reco
 func recode(ctx context.Context, table *dataset.Table, opts Options, wantModel bool) (_ *Recoding, _ *export.Model, err error) {
 	defer parallel.Recover(&err)
 	opts.NoRecode = false
-	p, err := pipeline.Open(ctx, table, opts.pipeline())
+	p, err := pipeline.Open(ctx, table, opts)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/votes"
 )
@@ -43,6 +44,9 @@ type Input struct {
 	Machines []bool
 	// LabelNames holds the labels' names, or is nil. They tell the order and the values of a rating scale's steps.
 	LabelNames []string
+
+	// Checked spares the method scans that the pipeline has made. Other callers leave it zero.
+	Checked prepare.Checked
 }
 
 // Blocks cuts the features into runs of columns that have one source each, such as a table's own

@@ -59,7 +59,7 @@ func (p Posterior) fit(ctx context.Context, in Input) (*Fit, error) {
 // regress fits the regression, with the settings that best predict labels: the input's own, or shares of votes.
 // weights says how much each row counts, or is nil.
 func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float32) (err error) {
-	data := regression.Data{Features: f.in.Features, Labels: labels, Weights: weights, Seed: f.in.Seed}
+	data := regression.Data{Features: f.in.Features, Labels: labels, Weights: weights, Seed: f.in.Seed, Checked: f.in.Checked}
 	if f.in.Blocks != nil {
 		data.Blocks = f.in.Blocks.Widths
 	}

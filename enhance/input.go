@@ -1,14 +1,12 @@
 package enhance
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
-	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 
@@ -16,8 +14,8 @@ import (
 func badData(format string, args ...any) error { return notice.Errorf(notice.BadData, format, args...) }
 
 // check reports what makes in unusable. Every method calls it first.
-func (in Input) check(ctx context.Context) error {
-	if !prepare.Vouched(ctx, in.Labels) {
+func (in Input) check() error {
+	if !in.Checked.Covers(in.Labels) {
 		if err := checkLabels(in.Labels); err != nil {
 			return err
 		}
@@ -25,7 +23,7 @@ func (in Input) check(ctx context.Context) error {
 	if in.Labels.Rows == 0 || in.Labels.Cols == 0 {
 		return badData("nothing to enhance: the labels are %d x %d", in.Labels.Rows, in.Labels.Cols)
 	}
-	if !prepare.Vouched(ctx, in.Features) {
+	if !in.Checked.Covers(in.Features) {
 		if err := checkFinite("features", in.Features, in.Labels.Rows); err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func (m *Model) UsesCodes() bool { return m.codes > 0 }
 // A row whose labels are all NaN gets what its features predict.
 func (m *Model) Predict(ctx context.Context, in Input) (_ *matrix.Dense, err error) {
 	defer parallel.Recover(&err)
-	if err := in.check(ctx); err != nil {
+	if err := in.check(); err != nil {
 		return nil, err
 	}
 	if err := in.checkForPosterior(); err != nil {

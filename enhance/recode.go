@@ -13,6 +13,7 @@ func Recode(ctx context.Context, in Input, cfg train.Config) (*Codes, *train.Rec
 	if cfg.Seed == 0 {
 		cfg.Seed = in.Seed
 	}
+	cfg.Checked = in.Checked
 	recoder, err := train.Fit(ctx, in.Features, in.Labels, cfg)
 	if err != nil {
 		return nil, nil, err

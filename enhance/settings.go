@@ -53,7 +53,7 @@ func beginWithAnyFeatures(ctx context.Context, in Input, settings []setting) err
 			return err
 		}
 	}
-	if err := in.check(ctx); err != nil {
+	if err := in.check(); err != nil {
 		return err
 	}
 	return ctx.Err()

@@ -67,7 +67,7 @@ func TestInteropAModelByColumnsAgreesWithApply(t *testing.T) {
 		"consensus": {Train: quick},
 		"top":       {LabelsAre: enhance.Top, NoRecode: true},
 		"votes":     {LabelsAre: enhance.Votes, NoRecode: true},
-		"lp":        {Method: enhance.LP{}, BothCodes: true, Train: quick},
+		"lp":        {Method: enhance.LP{}, HandOver: clip2le.BothCodes, Train: quick},
 	} {
 		_, model, err := clip2le.Fit(t.Context(), table, opts)
 		if err != nil {

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 
@@ -29,10 +30,10 @@ type Config struct {
 	// Recode, if not nil, trains CLIP2LE on the training rows. A zero seed in it means Seed. The classifier
 	// gets the feature code beside the features, if held-back rows show that the code helps.
 	Recode *train.Config
-	// FeatureCode gives the classifier that code whether or not it helps. BothCodes is the paper's hand-over:
+	// HandOver may be [pipeline.FeatureCode], to give it that code whether or not it helps. Under [pipeline.BothCodes]
 	// enhancement works on both codes, and the classifier on the feature code without the features.
 	// Under either, the method ensemble still keeps the features, and weighs the code itself.
-	FeatureCode, BothCodes bool
+	HandOver pipeline.HandOver
 	// Prior is the frozen table encoder under CLIP2LE's label encoder, unless Recode holds an open one.
 	// The default is the built-in one, where ONNX Runtime can be had. NoPrior leaves it out.
 	Prior   tableenc.Prior
@@ -56,8 +57,8 @@ func (c Config) Check() error {
 	if _, err := enhance.New(posterior, c.posteriorParams(nil)); err != nil {
 		return err
 	}
-	if c.FeatureCode && c.BothCodes {
-		return badOption("the classifier gets the feature code, or the paper's hand-over of both codes; ask for one")
+	if err := c.HandOver.Check(); err != nil {
+		return err
 	}
 	if c.Recode == nil {
 		return nil
@@ -90,15 +91,7 @@ func (c Config) pipelineOptions() pipeline.Options {
 	return opts
 }
 
-func (c Config) handOver() pipeline.HandOver {
-	switch {
-	case c.BothCodes:
-		return pipeline.BothCodes
-	case c.FeatureCode:
-		return pipeline.FeatureCode
-	}
-	return pipeline.IfItHelps
-}
+func (c Config) handOver() pipeline.HandOver { return cmp.Or(c.HandOver, pipeline.IfItHelps) }
 
 // settings records, for a saved model, the choices that the pipeline does not know.
 func (c Config) settings(method chosenMethod) map[string]string {

@@ -8,6 +8,7 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/train"
 )
 
@@ -60,10 +61,10 @@ func eachConfig(t *testing.T, test func(t *testing.T, cfg Config)) {
 				continue // they take the codes as the first baseline does
 			}
 			cfg.Recode, cfg.NoPrior = &train.Config{Epochs: 25, BatchSize: 32}, true
-			cfg.BothCodes = true
+			cfg.HandOver = pipeline.BothCodes
 			t.Run(string(task)+"/"+m.Name+"/both", func(t *testing.T) { test(t, cfg) })
 			if task == Partial || task == Classify {
-				cfg.BothCodes, cfg.FeatureCode = false, true
+				cfg.HandOver = pipeline.FeatureCode
 				t.Run(string(task)+"/"+m.Name+"/features", func(t *testing.T) { test(t, cfg) })
 			}
 		}

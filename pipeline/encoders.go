@@ -26,7 +26,6 @@ type Encoders struct {
 	Notices []notice.Note
 
 	features *prepare.Features
-	twins    twins.Groups
 	// droppedEncoder is the feature encoder's graph, after [Encoders.DropRecoder].
 	droppedEncoder []byte
 	// info is what a saved model says about the table and the encoders.
@@ -50,8 +49,9 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	if err != nil {
 		return nil, err
 	}
-	e := &Encoders{features: features, twins: copies, info: p.describe(rows, scaler), labelsAre: p.opts.LabelsAre, cut: p.cut}
+	e := &Encoders{features: features, info: p.describe(rows, scaler), labelsAre: p.opts.LabelsAre, cut: p.cut}
 	e.Input = enhance.Input{Features: prepared, Labels: rows.Labels, Ballots: rows.Ballots, Blocks: p.blocks(prepared), Seed: p.opts.Seed}
+	e.Input.Checked = prepare.MarkChecked(prepared, rows.Labels, copies)
 	if next != nil {
 		if err := next.checkSize(e.Input, p.opts); err != nil {
 			return nil, err
@@ -70,7 +70,7 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	if p.prior != nil {
 		cfg.Prior = p.prior
 	}
-	if e.Input.Codes, e.Recoder, err = enhance.Recode(e.vouch(ctx), e.Input, cfg); err != nil {
+	if e.Input.Codes, e.Recoder, err = enhance.Recode(ctx, e.Input, cfg); err != nil {
 		return nil, err
 	}
 	e.Notices = e.Recoder.Notices
@@ -98,12 +98,6 @@ func (p *Pipeline) ShareBackbone(ctx context.Context) error {
 
 func isNaN(v float32) bool { return v != v }
 
-// vouch tells the stages that they need not check e.Input, or look for its copied rows.
-func (e *Encoders) vouch(ctx context.Context) context.Context {
-	ctx = twins.With(ctx, e.Input.Features, e.twins)
-	return prepare.Vouch(ctx, e.Input.Features, e.Input.Labels)
-}
-
 // EncodeFeatures passes further rows' checked features through. The code is nil without CLIP2LE.
 func (e *Encoders) EncodeFeatures(ctx context.Context, x matrix.Matrix) (prepared matrix.Matrix, code *matrix.Dense, err error) {
 	if prepared, err = e.features.Run(ctx, x); err != nil {
@@ -112,7 +106,7 @@ func (e *Encoders) EncodeFeatures(ctx context.Context, x matrix.Matrix) (prepare
 	if e.Recoder == nil {
 		return prepared, nil, nil
 	}
-	code, err = e.Recoder.EncodeFeatures(prepare.Vouch(ctx, prepared), prepared)
+	code, err = e.Recoder.EncodeFeatures(ctx, prepared)
 	return prepared, code, err
 }
 
@@ -129,7 +123,7 @@ func (e *Encoders) encode(ctx context.Context, rows Rows) (enhance.Input, error)
 }
 
 // ForgetRows lets go of the fitted rows, for a model that outlives its fit.
-func (e *Encoders) ForgetRows() { e.Input, e.twins = enhance.Input{}, nil }
+func (e *Encoders) ForgetRows() { e.Input = enhance.Input{} }
 
 // DropRecoder frees CLIP2LE's encoders, for a classifier that turns out not to use the code. Its
 // saved model still holds the feature encoder, as a part that can be exported.

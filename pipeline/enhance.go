@@ -10,17 +10,7 @@ import (
 	"github.com/clip2le/clip2le/train"
 )
 
-// Job is one run of the main job. The root package documents the fields.
-type Job struct {
-	Options
-	Recipient
-	Known  *enhance.KnownRows
-	Sample int
-	// WantModel and WantSuspects ask for those fields of the [Outcome].
-	WantModel, WantSuspects bool
-}
-
-// Outcome is all that a [Job] has made.
+// Outcome is all that [Enhance] has made.
 type Outcome struct {
 	// Result has a distribution for each row of the table, and the notes of every step.
 	enhance.Result
@@ -36,24 +26,25 @@ type Outcome struct {
 	Model *export.Model
 }
 
-// Enhance recovers a distribution for each row of the table.
-func Enhance(ctx context.Context, table *dataset.Table, job Job) (*Outcome, error) {
-	p, err := Open(ctx, table, job.Options)
+// Enhance recovers a distribution for each row of the table, and fits a model for new rows if one is wanted.
+func Enhance(ctx context.Context, table *dataset.Table, opts Options, wantModel bool) (*Outcome, error) {
+	p, err := Open(ctx, table, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	s, err := drawSample(p.Rows, job)
+	s, err := drawSample(p.Rows, opts)
 	if err != nil {
 		return nil, err
 	}
-	e, err := p.FitEncoders(ctx, s.rows, &job.Recipient)
+	recipient := opts.recipient()
+	e, err := p.FitEncoders(ctx, s.rows, &recipient)
 	if err != nil {
 		return nil, err
 	}
 	defer e.Close()
 
-	result, err := e.Recover(ctx, job.Recipient, s.known)
+	result, err := e.Recover(ctx, recipient, s.known)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +56,13 @@ func Enhance(ctx context.Context, table *dataset.Table, job Job) (*Outcome, erro
 		out.Result = out.Calibration.Result
 	}
 	out.Notices = slices.Concat(p.Notices, s.notices, e.Notices, p.weighingNotices(result), out.Notices)
-	if job.WantSuspects {
-		if out.Suspects, err = p.jobSuspects(ctx, e, job, out); err != nil {
+	if opts.Suspects {
+		if out.Suspects, err = p.suspectsBeside(ctx, e, out); err != nil {
 			return nil, err
 		}
 	}
-	if job.WantModel || s.numbers != nil {
-		if err := p.generalise(ctx, e, s, job, out); err != nil {
+	if wantModel || s.numbers != nil {
+		if err := p.generalise(ctx, e, s, out, wantModel); err != nil {
 			return nil, err
 		}
 	}
@@ -80,7 +71,7 @@ func Enhance(ctx context.Context, table *dataset.Table, job Job) (*Outcome, erro
 
 // generalise carries the outcome to rows that the method did not see: those outside the sample,
 // and those that a saved model will get.
-func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, job Job, out *Outcome) error {
+func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, out *Outcome, wantModel bool) error {
 	c, score, err := fitCarrier(ctx, e.Input, &out.Result)
 	if err != nil {
 		return err
@@ -92,8 +83,8 @@ func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, job Jo
 			return err
 		}
 	}
-	if job.WantModel {
-		out.Model, err = e.enhancerModel(c, job, out)
+	if wantModel {
+		out.Model, err = e.enhancerModel(c, p.opts, out)
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/notice"
@@ -29,17 +28,13 @@ type Recipient struct {
 	HandOver HandOver
 }
 
-// DefaultHandOver returns the hand-over for a method whose user has named none.
-// A caller's own method may rely on both codes.
-func DefaultHandOver(method enhance.Method) HandOver {
-	t := reflect.TypeOf(method)
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
+// Check reports a hand-over that is none of the three. The empty one stands for [IfItHelps].
+func (h HandOver) Check() error {
+	switch h {
+	case "", IfItHelps, FeatureCode, BothCodes:
+		return nil
 	}
-	if t.PkgPath() == reflect.TypeFor[enhance.Posterior]().PkgPath() {
-		return IfItHelps
-	}
-	return BothCodes
+	return notice.Errorf(notice.BadOption, "unknown hand-over %q; choose from %s, %s, %s", h, IfItHelps, FeatureCode, BothCodes)
 }
 
 // optional reports whether the method may do without the code. It may not if the features are too wide for it.

@@ -11,46 +11,18 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
-	"github.com/clip2le/clip2le/runtime"
-	"github.com/clip2le/clip2le/tableenc"
-	"github.com/clip2le/clip2le/train"
 )
-
-// Options says how a table's rows become a method's input. The root package documents the fields.
-type Options struct {
-	NoRecode bool
-	// Prior defaults to the built-in one, unless NoPrior is set or Train holds one that is open.
-	Prior                 tableenc.Prior
-	NoPrior               bool
-	Backbone              models.Frozen
-	Train                 train.Config
-	TextModel, ImageModel string
-	LabelsAre             enhance.LabelKind
-	Seed                  uint64
-	Runtime               runtime.Options
-}
-
-// prior returns the prior that the pipeline has to open, or nil.
-func (o Options) prior() tableenc.Prior {
-	switch {
-	case o.NoRecode || o.NoPrior || o.Train.Prior != nil:
-		return nil
-	case o.Prior == nil:
-		return tableenc.Builtin{Runtime: o.Runtime}
-	}
-	return o.Prior
-}
 
 // Pipeline is a checked table, with the frozen parts that all fits on its rows share.
 type Pipeline struct {
@@ -75,7 +47,7 @@ type Pipeline struct {
 // Open checks the table, which no later step does again, and turns its text and images into vectors.
 // It never reads the table's Truth. The caller closes the result.
 func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, error) {
-	if err := checkTable(table); err != nil {
+	if err := cmp.Or(opts.HandOver.Check(), checkTable(table)); err != nil {
 		return nil, err
 	}
 	embedded, err := Embed(ctx, table.Features, table.Content, opts)

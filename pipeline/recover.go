@@ -20,7 +20,7 @@ func (e *Encoders) Recover(ctx context.Context, to Recipient, known *enhance.Kno
 	if posterior, ok := asPosterior(method); ok {
 		method = e.suited(posterior)
 	}
-	recovered, err := method.Enhance(e.vouch(ctx), in)
+	recovered, err := method.Enhance(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (e *Encoders) Recover(ctx context.Context, to Recipient, known *enhance.Kno
 
 // Calibrate fits a result of [Encoders.Recover] to the known rows.
 func (e *Encoders) Calibrate(ctx context.Context, result *enhance.Result, known *enhance.KnownRows) (*enhance.Calibration, error) {
-	return enhance.Calibrate(e.vouch(ctx), e.Input, result, known.Rows, known.Values)
+	return enhance.Calibrate(ctx, e.Input, result, known.Rows, known.Values)
 }
 
 // asPosterior returns the method's settings if it is posterior, and otherwise that method's defaults.

@@ -28,31 +28,31 @@ type sample struct {
 	notices []notice.Note
 }
 
-func drawSample(whole Rows, job Job) (sample, error) {
-	if job.Sample < 0 {
-		return sample{}, notice.Errorf(notice.BadOption, "the sample size is %d; it cannot be negative", job.Sample)
+func drawSample(whole Rows, opts Options) (sample, error) {
+	if opts.Sample < 0 {
+		return sample{}, notice.Errorf(notice.BadOption, "the sample size is %d; it cannot be negative", opts.Sample)
 	}
-	if err := checkKnown(job.Known, whole); err != nil {
+	if err := checkKnown(opts.Known, whole); err != nil {
 		return sample{}, err
 	}
-	if job.Sample == 0 || job.Sample >= whole.Len() {
-		return sample{rows: whole, known: job.Known}, nil
+	if opts.Sample == 0 || opts.Sample >= whole.Len() {
+		return sample{rows: whole, known: opts.Known}, nil
 	}
-	order := rand.New(rand.NewPCG(job.Seed, sampleStream)).Perm(whole.Len())
-	missed := missedLabels(whole.Labels, order, job.Sample)
-	numbers := slices.Concat(order[:job.Sample], missed)
-	if job.Known != nil {
-		numbers = append(numbers, job.Known.Rows...)
+	order := rand.New(rand.NewPCG(opts.Seed, sampleStream)).Perm(whole.Len())
+	missed := missedLabels(whole.Labels, order, opts.Sample)
+	numbers := slices.Concat(order[:opts.Sample], missed)
+	if opts.Known != nil {
+		numbers = append(numbers, opts.Known.Rows...)
 	}
 	slices.Sort(numbers)
 	s := sample{numbers: slices.Compact(numbers)}
 	s.rows = whole.Take(s.numbers)
 	if len(missed) > 0 {
-		s.notices = append(s.notices, notice.Notef(noteSample, "added %d rows to the sample of %d, so that it holds every label", len(missed), job.Sample))
+		s.notices = append(s.notices, notice.Notef(noteSample, "added %d rows to the sample of %d, so that it holds every label", len(missed), opts.Sample))
 	}
-	if job.Known != nil {
-		s.known = &enhance.KnownRows{Values: job.Known.Values}
-		for _, row := range job.Known.Rows {
+	if opts.Known != nil {
+		s.known = &enhance.KnownRows{Values: opts.Known.Values}
+		for _, row := range opts.Known.Rows {
 			at, _ := slices.BinarySearch(s.numbers, row)
 			s.known.Rows = append(s.known.Rows, at)
 		}

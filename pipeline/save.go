@@ -75,7 +75,7 @@ func (e *Encoders) ClassifierModel(graph []byte, settings map[string]string, not
 }
 
 // enhancerModel returns the model that gives new rows what the job gave the fitted ones.
-func (e *Encoders) enhancerModel(c carrier, job Job, out *Outcome) (*export.Model, error) {
+func (e *Encoders) enhancerModel(c carrier, opts Options, out *Outcome) (*export.Model, error) {
 	graphs, err := e.graphs()
 	if err != nil {
 		return nil, err
@@ -83,11 +83,11 @@ func (e *Encoders) enhancerModel(c carrier, job Job, out *Outcome) (*export.Mode
 	if graphs.Head, err = c.ONNX(); err != nil {
 		return nil, err
 	}
-	info := e.infoWith(job.settings(), out.Notices)
+	info := e.infoWith(opts.methodSettings(), out.Notices)
 	info.Sharpness, info.Head = string(out.Sharpness), out.Head
 	info.Unlabelled = true
 	if e.Recoder != nil {
-		info.Settings["recoded"] = string(job.HandOver)
+		info.Settings["recoded"] = string(opts.recipient().HandOver)
 	}
 	if out.Fit == nil {
 		return export.New(graphs, info)

@@ -32,15 +32,15 @@ func (o Options) settings() map[string]string {
 	return s
 }
 
-// settings records the choices of enhancement.
-func (job Job) settings() map[string]string {
+// methodSettings records the choices of enhancement.
+func (o Options) methodSettings() map[string]string {
 	s := make(map[string]string)
-	describe(s, "method", job.Method)
-	if job.Known != nil {
-		s["known"] = strconv.Itoa(len(job.Known.Rows))
+	describe(s, "method", o.recipient().Method)
+	if o.Known != nil {
+		s["known"] = strconv.Itoa(len(o.Known.Rows))
 	}
-	if job.Sample > 0 {
-		s["sample"] = strconv.Itoa(job.Sample)
+	if o.Sample > 0 {
+		s["sample"] = strconv.Itoa(o.Sample)
 	}
 	return s
 }

@@ -8,10 +8,10 @@ import (
 )
 
 // Suspects ranks the table's rows by how strongly their features contradict their labels.
-// If the job's method is posterior, its settings say what the labels are.
-func Suspects(ctx context.Context, table *dataset.Table, job Job) ([]enhance.Suspect, error) {
-	job.NoRecode = true
-	p, err := Open(ctx, table, job.Options)
+// If the method is posterior, its settings say what the labels are.
+func Suspects(ctx context.Context, table *dataset.Table, opts Options) ([]enhance.Suspect, error) {
+	opts.NoRecode = true
+	p, err := Open(ctx, table, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -20,11 +20,11 @@ func Suspects(ctx context.Context, table *dataset.Table, job Job) ([]enhance.Sus
 	if err != nil {
 		return nil, err
 	}
-	return e.suspects(ctx, e.Input, job.Method)
+	return e.suspects(ctx, e.Input, opts.Method)
 }
 
-// jobSuspects ranks all the table's rows. It fits a regression only if the job has none on all of them.
-func (p *Pipeline) jobSuspects(ctx context.Context, e *Encoders, job Job, out *Outcome) (_ []enhance.Suspect, err error) {
+// suspectsBeside ranks all the table's rows. It fits a regression only if the outcome has none on all of them.
+func (p *Pipeline) suspectsBeside(ctx context.Context, e *Encoders, out *Outcome) (_ []enhance.Suspect, err error) {
 	if out.Fit != nil && out.Sampled == nil {
 		return out.Fit.Suspects(ctx)
 	}
@@ -35,11 +35,11 @@ func (p *Pipeline) jobSuspects(ctx context.Context, e *Encoders, job Job, out *O
 			return nil, err
 		}
 	}
-	return e.suspects(ctx, in, job.Method)
+	return e.suspects(ctx, in, p.opts.Method)
 }
 
 func (e *Encoders) suspects(ctx context.Context, in enhance.Input, method enhance.Method) ([]enhance.Suspect, error) {
 	in.Codes = nil // a row's code has seen the very labels in question
 	posterior, _ := asPosterior(method)
-	return e.suited(posterior).Suspects(e.vouch(ctx), in)
+	return e.suited(posterior).Suspects(ctx, in)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 
@@ -34,6 +35,8 @@ type Config struct {
 	// Prior, if any, runs once on each distinct label row, under the label encoder.
 	// It stays the caller's, to close after the [Recoder]'s last use.
 	Prior models.Frozen
+	// Checked spares [Fit] scans that the pipeline has made. Other callers leave it zero.
+	Checked prepare.Checked `json:"-"`
 
 	// Objective defaults to [CLIP].
 	Objective Objective

@@ -35,7 +35,7 @@ const (
 // is trained on and the rest are only encoded. The caller closes the result.
 func Fit(ctx context.Context, features matrix.Matrix, labels *matrix.Dense, cfg Config) (_ *Recoder, err error) {
 	defer parallel.Recover(&err)
-	if err := cmp.Or(cfg.Check(), check(ctx, "features", features), check(ctx, "labels", labels)); err != nil {
+	if err := cmp.Or(cfg.Check(), cfg.Checked.Check("features", features), cfg.Checked.Check("labels", labels)); err != nil {
 		return nil, err
 	}
 	rows, cols := features.Dims()
@@ -54,7 +54,7 @@ func Fit(ctx context.Context, features matrix.Matrix, labels *matrix.Dense, cfg 
 
 func (r *Recoder) fit(ctx context.Context, features matrix.Matrix, labels *matrix.Dense, cfg Config) error {
 	rng := rand.New(rand.NewPCG(cfg.Seed, 0))
-	copies := twins.Of(ctx, features)
+	copies := cfg.Checked.Duplicates(features)
 	features = r.features.fit(features, cfg.Encoder)
 	rows, training := r.split(labels, copies, cfg, rng)
 	data := &table{features: r.features.scaled(matrix.Take(features, rows)), patterns: newPatterns(labels), training: training, copies: copies.Take(rows)}

@@ -62,7 +62,7 @@ func use[T any](r *Recoder, fn func() (T, error)) (none T, err error) {
 // EncodeFeatures returns the code of each row of x, which is unscaled and may hold NaN.
 func (r *Recoder) EncodeFeatures(ctx context.Context, x matrix.Matrix) (*matrix.Dense, error) {
 	return use(r, func() (*matrix.Dense, error) {
-		if err := checkColumns(ctx, "features", x, r.features.columns); err != nil {
+		if err := checkColumns("features", x, r.features.columns); err != nil {
 			return nil, err
 		}
 		codes, err := r.features.encode(ctx, x)
@@ -88,23 +88,15 @@ func (r *Recoder) Helps(ctx context.Context) (bool, error) {
 // EncodeLabels returns the code of each row of y, whose cells are 0, 1, or NaN for unknown.
 func (r *Recoder) EncodeLabels(ctx context.Context, y *matrix.Dense) (*matrix.Dense, error) {
 	return use(r, func() (*matrix.Dense, error) {
-		if err := checkColumns(ctx, "labels", y, r.labels.columns); err != nil {
+		if err := checkColumns("labels", y, r.labels.columns); err != nil {
 			return nil, err
 		}
 		return r.labels.encode(ctx, newPatterns(y), new(matrix.Dense))
 	})
 }
 
-// check scans x, unless the caller has vouched for it.
-func check(ctx context.Context, what string, x matrix.Matrix) error {
-	if prepare.Vouched(ctx, x) {
-		return nil
-	}
-	return prepare.Check(what, x)
-}
-
-func checkColumns(ctx context.Context, what string, x matrix.Matrix, want int) error {
-	if err := check(ctx, what, x); err != nil {
+func checkColumns(what string, x matrix.Matrix, want int) error {
+	if err := prepare.Check(what, x); err != nil {
 		return err
 	}
 	if _, cols := x.Dims(); cols != want {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/experiment"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/tableenc"
 )
 
@@ -125,7 +126,7 @@ func (job *benchJob) options(seed uint64) (opts experiment.Options, err error) {
 	}
 	opts = job.opts
 	opts.Seed, opts.Read, opts.Runtime = seed, job.data.options(), base.Runtime
-	opts.Recipe = experiment.Recipe{Train: base.Train, Prior: base.Prior, FeaturesOnly: job.recoded == "features", IfItHelps: job.recoded == "auto"}
+	opts.Recipe = experiment.Recipe{Train: base.Train, Prior: base.Prior, HandOver: pipeline.HandOver(job.recoded)}
 	for _, spec := range job.priors {
 		prior, err := tableenc.Parse(spec, "", base.Runtime)
 		if err != nil {

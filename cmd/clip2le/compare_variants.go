@@ -7,7 +7,6 @@ import (
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/compare"
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/pipeline"
 )
 
 // comparePlan is one variant, with one value for each flag.
@@ -111,11 +110,7 @@ func (p *comparePlan) setOptions(seed uint64) (err error) {
 }
 
 func (p *comparePlan) variant() compare.Variant {
-	o := p.opts
-	return compare.Variant{Name: strings.Join(p.choices, " + "), Baseline: p.baseline, Options: pipeline.Options{
-		NoRecode: o.NoRecode, Prior: o.Prior, NoPrior: o.NoPrior, Backbone: o.Backbone, Train: o.Train,
-		TextModel: o.TextModel, ImageModel: o.ImageModel, Seed: o.Seed, Runtime: o.Runtime,
-	}}
+	return compare.Variant{Name: strings.Join(p.choices, " + "), Baseline: p.baseline, Options: p.opts}
 }
 
 // checkColumns refuses a list of models that have no column to read.

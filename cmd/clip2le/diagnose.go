@@ -72,7 +72,7 @@ func (job *diagnoseJob) check(a *app, path string) (opts clip2le.Options, err er
 	}
 	job.data.apply(&opts)
 	opts.Method = enhance.Posterior{Mass: job.data.givenMass()}
-	opts.BothCodes = true // so that both encoders are trained in full
+	opts.HandOver = clip2le.BothCodes // so that both encoders are trained in full
 	job.energy.Seed = a.seed
 	inputs := append(job.recode.inputs(), job.data.inputs(path, job.truth)...)
 	return opts, job.outputs.check(a, inputs, output{"--plot", job.plot, atomicfile.Check})

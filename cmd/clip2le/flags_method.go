@@ -1,14 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // posterior names the default method.
@@ -28,21 +29,20 @@ func (f *methodFlags) add(cmd *cobra.Command) {
 	choice(cmd, &f.recoded, "recoded", "which codes the method gets; auto is the feature code where it helps, and both is the paper's way", "auto", "features", "both")
 }
 
-// apply puts the flags in opts. mass is --mass or 0, which a method with such a setting shares with the reader.
+// apply puts the flags in opts. mass is --mass or 0, which posterior shares with the reader.
 func (f *methodFlags) apply(opts *clip2le.Options, mass float64) error {
 	params, err := parseParams(f.params)
 	if err != nil {
 		return err
 	}
-	info := enhance.Methods()[slices.Index(enhance.Names(), f.name)]
-	takesMass := slices.ContainsFunc(info.Params, func(p enhance.Param) bool { return p.Name == "mass" })
-	if _, set := params["mass"]; takesMass && !set && mass != 0 {
-		params["mass"] = fmt.Sprint(mass)
-	}
 	if opts.Method, err = enhance.New(f.name, params); err != nil {
 		return usageError{err}
 	}
-	opts.NoRecode, opts.FeaturesOnly, opts.BothCodes = f.noRecode, f.recoded == "features", f.recoded == "both"
+	if method, ok := opts.Method.(enhance.Posterior); ok {
+		method.Mass = cmp.Or(method.Mass, mass)
+		opts.Method = method
+	}
+	opts.NoRecode, opts.HandOver = f.noRecode, pipeline.HandOver(f.recoded)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/atomicfile"
 	"github.com/clip2le/clip2le/learn"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // learnJob is one run of the learn command.
@@ -106,7 +107,7 @@ func (job *learnJob) check(a *app, path string) (cfg learn.Config, err error) {
 	cfg = learn.Config{
 		Task: learn.Task(job.task), Method: strings.ToLower(job.method), Seed: a.seed,
 		LabelsAre: enhance.LabelKind(job.data.labelsAre), Mass: job.data.givenMass(),
-		FeatureCode: job.recoded == "features", BothCodes: job.recoded == "both",
+		HandOver:  pipeline.HandOver(job.recoded),
 		TextModel: job.data.textModel, ImageModel: job.data.imageModel,
 	}
 	if cfg.Params, err = parseParams(job.params); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/clip2le/clip2le/internal/ridge"
 	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 )
 
 // batchRows is the number of rows outside the sample that are predicted at a time.
@@ -37,6 +38,8 @@ type Data struct {
 	Relevance []float32
 	// Seed fixes every random choice.
 	Seed uint64
+	// Checked may hold the duplicates among the rows, which are otherwise looked for.
+	Checked prepare.Checked
 }
 
 // Model is a regression on a sample of a table's rows. Wherever a method takes targets, they have
@@ -63,7 +66,7 @@ func Fit(ctx context.Context, data Data) (*Model, error) {
 	if _, cols := x.Dims(); cols == 0 {
 		return m, nil
 	}
-	m.copies = twins.Of(ctx, x)
+	m.copies = data.Checked.Duplicates(x)
 	if len(m.Sample) < data.Labels.Rows {
 		x = matrix.Take(x, m.Sample)
 	}

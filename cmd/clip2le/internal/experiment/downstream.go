@@ -10,6 +10,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/learn"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // falseCandidates turns a set with one class per row into one for partial-label learning.
@@ -174,7 +175,7 @@ func evaluateCell(ctx context.Context, table *dataset.Table, key learnKey, recip
 	cfg := learn.Config{Task: key.Task, Method: key.Method, Seed: key.Seed}
 	if recipe != nil {
 		cfg.Recode, cfg.Prior, cfg.NoPrior = &recipe.Train, recipe.Prior, recipe.Prior == nil
-		cfg.BothCodes = true // the paper's claims are about its own hand-over
+		cfg.HandOver = pipeline.BothCodes // the paper's claims are about its own hand-over
 	}
 	result, err := learn.Evaluate(ctx, table, cfg, key.Protocol)
 	if err != nil {

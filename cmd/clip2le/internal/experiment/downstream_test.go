@@ -9,6 +9,7 @@ import (
 
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/learn"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 func TestDownstreamCellsAreWhatLearnGives(t *testing.T) {
@@ -20,7 +21,7 @@ func TestDownstreamCellsAreWhatLearnGives(t *testing.T) {
 	for _, side := range []string{"Without", "With"} {
 		cfg := learn.Config{NoPrior: true, Task: learn.MultiLabel, Method: "bce"}
 		if side == "With" {
-			cfg.Recode, cfg.BothCodes = &opts.Recipe.Train, true
+			cfg.Recode, cfg.HandOver = &opts.Recipe.Train, pipeline.BothCodes
 		}
 		result, err := learn.Evaluate(t.Context(), table, cfg, learn.Protocol{Folds: 2})
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/internal/suggest"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/runtime"
 	"github.com/clip2le/clip2le/tableenc"
 	"github.com/clip2le/clip2le/train"
@@ -58,10 +59,8 @@ type Recipe struct {
 	Train train.Config
 	// Prior is nil for none.
 	Prior tableenc.Prior
-	// FeaturesOnly hands over the feature code without the label code.
-	FeaturesOnly bool
-	// IfItHelps hands over as the main job does by default: the feature code, where it beats the features.
-	IfItHelps bool
+	// HandOver is by default the paper's, [pipeline.BothCodes].
+	HandOver pipeline.HandOver
 }
 
 // NamedPrior is a prior, and what the tables call it.

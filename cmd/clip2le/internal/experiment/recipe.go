@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -17,15 +18,7 @@ type trainingKey struct {
 	Config                  train.Config
 }
 
-func (r Recipe) handOver() pipeline.HandOver {
-	switch {
-	case r.FeaturesOnly:
-		return pipeline.FeatureCode
-	case r.IfItHelps:
-		return pipeline.IfItHelps
-	}
-	return pipeline.BothCodes
-}
+func (r Recipe) handOver() pipeline.HandOver { return cmp.Or(r.HandOver, pipeline.BothCodes) }
 
 // config returns the settings of the one training that all methods share.
 func (r Recipe) config() train.Config {

@@ -31,7 +31,7 @@ func TestCellsAreWhatEnhanceGives(t *testing.T) {
 			for seed := range uint64(2) {
 				method, _ := enhance.New(name, nil)
 				result, err := clip2le.Enhance(t.Context(), table,
-					clip2le.Options{Method: method, NoRecode: variant == without, BothCodes: true, NoPrior: true, Train: opts.Recipe.Train, Seed: seed})
+					clip2le.Options{Method: method, NoRecode: variant == without, HandOver: clip2le.BothCodes, NoPrior: true, Train: opts.Recipe.Train, Seed: seed})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -55,7 +55,7 @@ func TestCellsAreWhatEnhanceGives(t *testing.T) {
 
 func TestTheDefaultHandOverIsWhatEnhanceGives(t *testing.T) {
 	opts := quick(t, "lp")
-	opts.Recipe.IfItHelps, opts.Seeds = true, 1
+	opts.Recipe.HandOver, opts.Seeds = clip2le.IfItHelps, 1
 	table := writeSet(t, opts.Data, "a", 1)
 	method := testkit.Must(enhance.New("lp", nil))
 	result := testkit.Must(clip2le.Enhance(t.Context(), table, clip2le.Options{Method: method, NoPrior: true, Train: opts.Recipe.Train}))
@@ -86,7 +86,7 @@ func TestStaleAndDamagedCellsAreNotReused(t *testing.T) {
 	for what, change := range map[string]func(){
 		"data":     func() { writeSet(t, opts.Data, "a", 2) },
 		"settings": func() { opts.Recipe.Train.Epochs++ },
-		"codes":    func() { opts.Recipe.FeaturesOnly = true },
+		"codes":    func() { opts.Recipe.HandOver = clip2le.FeatureCode },
 		"seed":     func() { opts.Seed++ },
 		"damage": func() {
 			for k, path := range storedCells(t, opts) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/train"
 )
 
@@ -88,7 +89,7 @@ func Variants(ctx context.Context, opts Options) (*tabular.Document, error) {
 	meta := opts.variant("meta", func(r *Recipe) { r.Train.Objective = train.Meta })
 	clean := study{"", []variant{
 		opts.plain(),
-		opts.variant("feature-code", func(r *Recipe) { r.FeaturesOnly = true }),
+		opts.variant("feature-code", func(r *Recipe) { r.HandOver = pipeline.FeatureCode }),
 		opts.noPrior(),
 		opts.variant("cnn", func(r *Recipe) { r.Train.Encoder = models.CNN{Runtime: opts.Runtime} }),
 		opts.variant("transformer", func(r *Recipe) { r.Train.Encoder = models.Transformer{Runtime: opts.Runtime} }),
