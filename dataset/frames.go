@@ -2,11 +2,14 @@ package dataset
 
 import (
 	"encoding/gob"
+	"encoding/json"
 	"io"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/clip2le/clip2le/dataset/internal/csv"
+	"github.com/clip2le/clip2le/dataset/internal/jsonl"
 	"github.com/clip2le/clip2le/dataset/internal/mat"
 	"github.com/clip2le/clip2le/dataset/internal/npy"
 	"github.com/clip2le/clip2le/dataset/internal/parquet"
@@ -20,6 +23,8 @@ type frameWriter func(io.Writer, iter.Seq2[Frame, error]) error
 var frameWriters = map[string]frameWriter{
 	".csv":     separated(','),
 	".tsv":     separated('\t'),
+	".jsonl":   records(false),
+	".json":    records(true),
 	".parquet": writeParquet,
 	".npy":     numpy(false),
 	".npz":     numpy(true),
@@ -52,6 +57,38 @@ func separated(separator byte) frameWriter {
 		}
 		return nil
 	}
+}
+
+func records(asArray bool) frameWriter {
+	return func(w io.Writer, frames iter.Seq2[Frame, error]) error {
+		out := jsonl.NewWriter(w, asArray)
+		for f, err := range frames {
+			for i := 0; err == nil && i < f.Values.Rows; i++ {
+				out.Begin(nil)
+				if f.ID != "" {
+					out.Raw(f.ID, idAsJSON(f.IDs[i], f.IDType))
+				}
+				for j, name := range f.Names {
+					out.Number(name, f.Values.Row(i)[j])
+				}
+				err = out.EndRow()
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return out.Close()
+	}
+}
+
+// idAsJSON writes an id of the given type as a number if it was one, and otherwise as a string.
+func idAsJSON(id, idType string) []byte {
+	if slices.Contains([]string{"int32", source.IntegerType, "uint64", "float64"}, idType) {
+		if _, number := asNumber(id); number && json.Valid([]byte(id)) {
+			return []byte(id)
+		}
+	}
+	return jsonl.Quote(id)
 }
 
 func writeParquet(w io.Writer, frames iter.Seq2[Frame, error]) error {

@@ -78,6 +78,10 @@ func FuzzCSV(f *testing.F) {
 		"1 2 0 1\n3 4 1 0\n", "row\td\ta\tb\n0\t13/1/24\t.25\t75%\n1\t\t1\t0\n", gzipText("a,t\n1,\"['x', 'y']\"\nNA,[]\n"))
 }
 
+func FuzzJSON(f *testing.F) {
+	fuzzFile(f, "data.jsonl", cleanJSONLines, `[{"v": [1, 2.5], "m": {"a": [{"b": "\u00e9"}, {"c": NaN}]}, "y": ["a"]}, {"v": null, "y": "b"}]`)
+}
+
 func FuzzARFF(f *testing.F) {
 	fuzzFile(f, "data.arff", cleanARFF, awkwardARFF, sparseARFF, datedARFF("dd/MM/yyyy HH:mm", "01/02/1970 12:00"))
 }

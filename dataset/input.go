@@ -13,6 +13,9 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
@@ -23,8 +26,9 @@ type input struct {
 	file *os.File
 	// size is the file's size, or 0 for a pipe, and taken counts the bytes read from it.
 	size, taken int64
-	packed      bool
-	cleanUp     []func()
+	// packed means that the content is not the file's own bytes.
+	packed  bool
+	cleanUp []func()
 }
 
 func openInput(ctx context.Context, path string) (*input, error) {
@@ -94,6 +98,20 @@ var (
 	errPacking = errors.New("the compressed file is cut off or damaged")
 	errFolder  = errors.New("it is a folder, and holds neither .parquet files nor images")
 )
+
+// decode makes the input yield UTF-8, if the name of another encoding is given.
+func (in *input) decode(name string) error {
+	if name == "" {
+		return nil
+	}
+	encoding, err := htmlindex.Get(name)
+	if err != nil || encoding == unicode.UTF8 { // That decoder would hide a wrong byte, which the readers name.
+		return err
+	}
+	decoded := transform.NewReader(in.Reader, unicode.BOMOverride(encoding.NewDecoder()))
+	in.packed, in.Reader = true, bufio.NewReaderSize(decoded, inputBuffer)
+	return nil
+}
 
 // share returns how much of the file has been read, or 0 if that is unknown.
 func (in *input) share() float64 {

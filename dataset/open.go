@@ -15,6 +15,7 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/arff"
 	"github.com/clip2le/clip2le/dataset/internal/array"
 	"github.com/clip2le/clip2le/dataset/internal/csv"
+	"github.com/clip2le/clip2le/dataset/internal/jsonl"
 	"github.com/clip2le/clip2le/dataset/internal/libsvm"
 	"github.com/clip2le/clip2le/dataset/internal/lines"
 	"github.com/clip2le/clip2le/dataset/internal/mat"
@@ -103,30 +104,47 @@ func (o *opening) source(ctx context.Context) (*source.Source, error) {
 			return nil, errors.New(r.reason)
 		}
 	}
-	text, _ := io.ReadAll(lines.Decode(bytes.NewReader(head)))
-	var read func(context.Context, *io.SectionReader) (*source.Source, error)
-	switch binary := bytes.IndexByte(text, 0) >= 0; {
+	switch {
 	case starts("PK\x03\x04"), starts("PK\x05\x06"):
-		read = o.zip
+		return o.readWhole(ctx, o.zip)
 	case starts(npy.Magic):
-		read = o.npy
+		return o.readWhole(ctx, o.npy)
 	case starts(parquet.Magic + "\x15"), starts(parquet.Magic) && hasExtension(o.path, ".parquet"):
-		read = readParquet
-	case starts("MATLAB ") && binary, hasExtension(o.path, ".mat"):
-		read = o.mat
+		return o.readWhole(ctx, readParquet)
+	case starts("MATLAB ") && bytes.IndexByte(head, 0) >= 0, hasExtension(o.path, ".mat"):
+		return o.readWhole(ctx, o.mat)
 	case hasExtension(o.path, ".parquet", ".npy", ".npz", ".xlsx"):
 		return nil, fmt.Errorf("the content is not that of a %s file; it is empty, damaged or misnamed", filepath.Ext(o.path))
-	case binary:
-		return nil, errors.New("it has NUL bytes, so it is neither a known format nor UTF-8 text; save it as CSV in the UTF-8 encoding")
+	}
+	return o.text(ctx)
+}
+
+// text tells the formats apart that are text.
+func (o *opening) text(ctx context.Context) (*source.Source, error) {
+	if err := o.in.decode(o.opts.Encoding); err != nil {
+		return nil, err
+	}
+	head, err := o.in.Peek(inputBuffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	switch text, _ := io.ReadAll(lines.Decode(bytes.NewReader(head))); {
+	case bytes.IndexByte(text, 0) >= 0:
+		return nil, badData("it has NUL bytes, so it is neither a known format nor UTF-8 text; save it as CSV in the UTF-8 encoding").Trying("encoding", "utf-16le")
+	case jsonl.Matches(text), hasExtension(o.path, ".json", ".jsonl", ".ndjson"):
+		return o.readWhole(ctx, jsonl.Read)
 	case arff.Matches(text), hasExtension(o.path, ".arff"):
 		return arff.Read(o.in)
 	case libsvm.Matches(text), hasExtension(o.path, ".libsvm", ".svm", ".svmlight"):
-		read = libsvm.Read
+		return o.readWhole(ctx, libsvm.Read)
 	case markup.Match(text):
-		return nil, errors.New("JSON, XML and HTML cannot be read as a table; save it as CSV or Parquet")
-	default:
-		return csv.Read(o.in, o.req.LabelsOnly && o.req.Rows+o.req.Columns > 0, o.contentNames())
+		return nil, errors.New("XML and HTML cannot be read as a table; save it as CSV, JSON Lines or Parquet")
 	}
+	return csv.Read(o.in, o.req.LabelsOnly && o.req.Rows+o.req.Columns > 0, o.contentNames())
+}
+
+// readWhole is for the formats that are not read in one pass from their start.
+func (o *opening) readWhole(ctx context.Context, read func(context.Context, *io.SectionReader) (*source.Source, error)) (*source.Source, error) {
 	file, err := o.in.whole()
 	if err != nil {
 		return nil, err
@@ -146,7 +164,7 @@ func (o *opening) contentNames() []string {
 }
 
 var (
-	markup = regexp.MustCompile(`(?i)^\s*(?:<\?xml|<!doctype|<html|\[?\s*\{\s*")`)
+	markup = regexp.MustCompile(`(?i)^\s*(?:<\?xml|<!doctype|<html)`)
 	packed = regexp.MustCompile(`(?i)\.(?:gz|bz2)$`)
 )
 

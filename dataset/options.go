@@ -1,6 +1,10 @@
 package dataset
 
-import "github.com/clip2le/clip2le/notice"
+import (
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/clip2le/clip2le/notice"
+)
 
 // Options says how to read a file. The zero value uses what the file declares.
 //
@@ -20,6 +24,9 @@ type Options struct {
 	LabelsFile string
 	// Sheet names a workbook's sheet. By default it is the only one that has cells.
 	Sheet string
+	// Encoding names that of the text files, such as "windows-1252" or "shift_jis", as a web page would.
+	// The default is UTF-8. A byte-order mark overrides it.
+	Encoding string
 	// Mass is what [Binarise] gets if the labels are distributions. The default is 0.5.
 	Mass float64
 	// Text selects columns of free text, and Image columns of image paths, which are relative to the data file.
@@ -43,6 +50,9 @@ type Options struct {
 const noSeparator = "none"
 
 func (o Options) check() error {
+	if _, err := htmlindex.Get(o.Encoding); err != nil && o.Encoding != "" {
+		return notice.Errorf(notice.BadOption, "no encoding is named %s; the usual ones are windows-1252, windows-1250, windows-1251, shift_jis, gbk and utf-16le", quote(o.Encoding))
+	}
 	switch valid := o.Mass >= 0 && o.Mass < 1; {
 	case !valid:
 		return notice.Errorf(notice.BadOption, "the mass must be between 0 and 1, not %g", o.Mass).Trying("mass", "")
@@ -59,10 +69,10 @@ func (o Options) hasLabelsFile() bool { return o.LabelsFile != "" && !isLabelLis
 
 // forLabels returns the options that apply to a second file.
 func (o Options) forLabels() Options {
-	return Options{Labels: o.Labels, AnnotatorColumns: o.AnnotatorColumns, ID: o.ID, Mass: o.Mass, TagSeparator: o.TagSeparator, Counts: o.Counts}
+	return Options{Labels: o.Labels, AnnotatorColumns: o.AnnotatorColumns, ID: o.ID, Mass: o.Mass, TagSeparator: o.TagSeparator, Counts: o.Counts, Encoding: o.Encoding}
 }
 
 // forRows returns the options that apply to the data file when a second file has the labels.
 func (o Options) forRows() Options {
-	return Options{Features: o.Features, ID: o.ID, Categorical: o.Categorical, Sheet: o.Sheet, Mass: o.Mass, Text: o.Text, Image: o.Image}
+	return Options{Features: o.Features, ID: o.ID, Categorical: o.Categorical, Sheet: o.Sheet, Mass: o.Mass, Text: o.Text, Image: o.Image, Encoding: o.Encoding}
 }

@@ -93,7 +93,7 @@ func TestCSVErrorsNameTheCause(t *testing.T) {
 		{"x,a,b\n", "no rows"},
 		{"\n\n", "empty"},
 		{"a,b\n1,0\n", "no features"},
-		{`[{"a": 1}]`, "JSON"},
+		{`<?xml version="1.0"?>`, "XML"},
 		{gzipText(cleanCSV)[:40], "cut off"},
 		{strings.Repeat(",", 1_000_001), "the limit"},
 	} {

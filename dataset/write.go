@@ -55,7 +55,7 @@ type Array struct {
 }
 
 // Write writes a frame in the format that the path's extension names: .csv,
-// .tsv (either with .gz), .parquet, .npy, .npz or .mat. The path "-" is CSV on
+// .tsv, .jsonl, .json (each with .gz), .parquet, .npy, .npz or .mat. The path "-" is CSV on
 // standard output. NPY holds only the values. NPZ and MAT hold the arrays
 // distribution and label_names, and ids and id_name if there are ids.
 func Write(path string, frame Frame) error {
@@ -66,7 +66,7 @@ func Write(path string, frame Frame) error {
 // other. If one comes with an error, it returns that and leaves the file as it
 // was. Memory stays constant, except that MAT keeps all rows and NPZ the ids.
 func WriteStream(path string, frames iter.Seq2[Frame, error]) error {
-	if hasExtension(path, ".parquet") {
+	if hasExtension(path, ".parquet", ".jsonl", ".json") {
 		frames = withOneIDType(frames)
 	}
 	return writeFrames(path, frames)
@@ -208,7 +208,7 @@ func outputFormat(path string) (string, error) {
 		extension = ".csv"
 	}
 	if frameWriters[extension] == nil {
-		return "", notice.Errorf(notice.BadOption, "cannot write %s: the name must end in .csv, .tsv, .parquet, .npy, .npz or .mat", path)
+		return "", notice.Errorf(notice.BadOption, "cannot write %s: the name must end in .csv, .tsv, .jsonl, .json, .parquet, .npy, .npz or .mat", path)
 	}
 	return extension, nil
 }

@@ -77,7 +77,7 @@ func TestOutputsAreChecked(t *testing.T) {
 	folder := filepath.Dir(input)
 	testkit.WantError(t, CheckOutput(input, input), "also an input")
 	testkit.WantError(t, CheckOutput(filepath.Join(folder, "no", "b.csv")), "cannot write")
-	testkit.WantError(t, CheckOutput(filepath.Join(folder, "b.json")), ".npz")
+	testkit.WantError(t, CheckOutput(filepath.Join(folder, "b.doc")), ".npz")
 	testkit.WantError(t, CheckTextOutput(filepath.Join(folder, "b.npz")), ".csv or .tsv")
 	testkit.WantError(t, Write(input, Frame{Names: []string{"a"}, Values: matrix.NewDense(1, 2)}), "1 name for 2 columns")
 	testkit.WantError(t, Write(input, Frame{}), "nil matrix")

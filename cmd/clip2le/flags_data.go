@@ -38,6 +38,7 @@ func (f *dataFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.textModel, "text-model", "", "text `model`: a Hugging Face REPO, REPO@REVISION or a folder (default sentence-transformers/all-MiniLM-L6-v2)")
 	flags.StringVar(&f.imageModel, "image-model", "", "image `model`, named likewise (default facebook/dinov2-small)")
 	flags.StringVar(&f.Sheet, "sheet", "", "`name` of the sheet to read from a workbook")
+	flags.StringVar(&f.Encoding, "encoding", "", "`name` of the text files' encoding, such as windows-1252 (default UTF-8)")
 	f.mass = flags.Lookup("mass")
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/clip2le/clip2le/dataset/internal/source"
+	"github.com/clip2le/clip2le/notice"
 )
 
 // Decode returns the text of a file in UTF-8, or in UTF-16 with a byte-order mark.
@@ -23,6 +24,12 @@ func Decode(r io.Reader) io.Reader {
 		return buffered // Every mark starts above ASCII, and the decoder would copy the text twice more.
 	}
 	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+}
+
+// NotUTF8 returns the error for a line that is in another encoding.
+func NotUTF8(line int) error {
+	return notice.Errorf(notice.BadData, `line %d is not UTF-8 text; save the file in the UTF-8 encoding (in Excel: "CSV UTF-8"), or name its own, `+
+		"which for Excel in western Europe and the Americas is windows-1252", line).Trying("encoding", "windows-1252")
 }
 
 // Reader returns lines that end in LF, CRLF or CR, without their ends.
@@ -93,7 +100,7 @@ func (l *Reader) Next() ([]byte, error) {
 func (l *Reader) scan(number int) ([]byte, error) {
 	if l.scanner.Scan() {
 		if !utf8.Valid(l.scanner.Bytes()) {
-			return nil, fmt.Errorf(`line %d is not UTF-8 text; save the file in the UTF-8 encoding (in Excel: "CSV UTF-8")`, number)
+			return nil, NotUTF8(number)
 		}
 		return l.scanner.Bytes(), nil
 	}

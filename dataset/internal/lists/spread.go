@@ -220,7 +220,8 @@ func (s *spreader) spreadRow() (*source.Row, error) {
 			}
 		}
 	}
-	s.row.Cells, s.row.Line = append(cells, row.Cells[from:]...), row.Line
+	s.row.Cells = append(cells, row.Cells[from:]...)
+	s.row.Record, s.row.Line = row.Record, row.Line
 	return &s.row, nil
 }
 

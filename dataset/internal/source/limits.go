@@ -12,6 +12,8 @@ const (
 	MaxCells = 2_000_000_000
 	// MaxLine bounds a line, or a row with quoted line breaks, in bytes.
 	MaxLine = 64 << 20
+	// MaxDepth bounds the nesting of a JSON record or of an Arrow column.
+	MaxDepth = 32
 	// MaxUnpacked bounds what a compressed file may unpack to, in bytes.
 	MaxUnpacked = 32 << 30
 	// MaxDeflateRatio is more than any deflate stream can expand by.

@@ -26,6 +26,8 @@ type Row struct {
 	Stored []int32
 	// Lists has the list of each field that is a [Field.NumberList], which is nil where that is null.
 	Lists [][]float64
+	// Record is the row's object in a JSON file, and otherwise nil.
+	Record []byte
 	// Line is where the row starts in the file, from 1.
 	Line int
 }
@@ -63,7 +65,7 @@ func (r *Row) Unpacked(spare *Row) *Row {
 
 // Clone returns a copy that stays valid, and is not packed.
 func (r *Row) Clone() *Row {
-	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Line: r.Line}
+	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Line: r.Line}
 	size := 0
 	for j := range c.Cells {
 		c.Cells[j] = r.Cell(j)

@@ -16,6 +16,8 @@ import (
 type Source struct {
 	// Format names the format for the user.
 	Format string
+	// Tool names the labelling tool that wrote the file, if that is known.
+	Tool   string
 	Fields []Field
 	// Next returns the next row, or io.EOF. The row is valid until the next call.
 	Next func() (*Row, error)
@@ -45,6 +47,17 @@ type Source struct {
 	// Notes says what was skipped or assumed.
 	Notes []notice.Note
 }
+
+// LabelStudio is a value of [Source.Tool].
+const LabelStudio = "Label Studio"
+
+// Argilla names the list of all answers to a question "mood.responses", and the lists that run
+// beside it "mood.responses.users" and "mood.responses.status". Other tools' answers get these names too.
+const (
+	AnswersSuffix = ".responses"
+	PeopleSuffix  = ".users"
+	StatusSuffix  = ".status"
+)
 
 // Layout is the kind of a format's notes.
 const Layout notice.Kind = "file-layout"
