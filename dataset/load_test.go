@@ -196,7 +196,7 @@ func TestInspect(t *testing.T) {
 	s, err = Inspect(t.Context(), path, Options{})
 	must(t, err)
 	wantNote(t, s.Problems, `likely "a", "b", "c"`)
-	wantAdvice(t, &Table{Notices: s.Notices}, "labels", "last:3")
+	wantAdvice(t, &Table{Notices: s.Problems}, "labels", "last:3")
 }
 
 func TestPublicData(t *testing.T) {
