@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/experiment"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
+	"github.com/clip2le/clip2le/experiment"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/tableenc"
 )

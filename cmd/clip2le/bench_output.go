@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/report"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/atomicfile"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 // tableOutputs say where a command's tables go.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/compare"
+	"github.com/clip2le/clip2le/compare"
 )
 
 type compareJob struct {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/clip2le/clip2le"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/compare"
+	"github.com/clip2le/clip2le/compare"
 	"github.com/clip2le/clip2le/dataset"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/catalogue"
+	"github.com/clip2le/clip2le/experiment/catalogue"
 )
 
 func (a *app) dataCommand() *cobra.Command {

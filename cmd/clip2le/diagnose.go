@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clip2le/clip2le"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/experiment"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/experiment"
 	"github.com/clip2le/clip2le/internal/atomicfile"
 	"github.com/clip2le/clip2le/matrix"
 )

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/learn"
 	"github.com/clip2le/clip2le/notice"
 )

@@ -3,10 +3,10 @@ package report
 import (
 	"context"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/matrix"
 )
 

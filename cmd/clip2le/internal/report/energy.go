@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/experiment"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/experiment"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
 )

@@ -11,9 +11,9 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/visible"
 	"github.com/clip2le/clip2le/internal/atomicfile"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 var (

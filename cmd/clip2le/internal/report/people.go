@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/votes"
 )
 

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/train"

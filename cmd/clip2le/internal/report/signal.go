@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/gonum/integrate"
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/clip2le/clip2le/evaluate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/matrix"
@@ -60,9 +58,7 @@ func (v *view) rankedRightly(predicted *matrix.Dense) float64 {
 		if weight == 0 {
 			continue
 		}
-		stat.SortWeightedLabeled(scores, has, nil)
-		truePositives, falsePositives, _ := stat.ROC(nil, scores, has, nil)
-		sum += weight * integrate.Trapezoidal(falsePositives, truePositives)
+		sum += weight * evaluate.AUROC(scores, has)
 		weights += weight
 	}
 	if weights == 0 {

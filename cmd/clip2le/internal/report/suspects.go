@@ -7,10 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/labelcell"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/suggest"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/notice"
 )
 

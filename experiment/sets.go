@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/catalogue"
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/experiment/catalogue"
 	"github.com/clip2le/clip2le/internal/atomicfile"
 	"github.com/clip2le/clip2le/internal/progress"
 )

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/evaluate"
 	"github.com/clip2le/clip2le/internal/progress"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 // The methods with a part of their own in the tables.

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 // headlineTable sets posterior's Chebyshev distance beside the best of the paper's sixteen columns.

@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/stats"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/experiment/internal/stats"
+	"github.com/clip2le/clip2le/internal/tabular"
 )
 
 // metric is one of the measures in [evaluate.Scores].

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/progress"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/learn"
 	"github.com/clip2le/clip2le/pipeline"
 )

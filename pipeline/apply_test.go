@@ -1,6 +1,6 @@
 //go:build cgo
 
-package clip2le_test
+package pipeline_test
 
 import (
 	"flag"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/train"

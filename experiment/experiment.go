@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/internal/suggest"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/runtime"
 	"github.com/clip2le/clip2le/tableenc"

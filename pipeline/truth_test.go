@@ -1,4 +1,4 @@
-package clip2le_test
+package pipeline_test
 
 import (
 	"fmt"

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/train"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/internal/tabular"
 	"github.com/clip2le/clip2le/matrix"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/catalogue"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/evaluate"
+	"github.com/clip2le/clip2le/experiment/catalogue"
 	"github.com/clip2le/clip2le/internal/testkit"
 )
 

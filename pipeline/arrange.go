@@ -1,4 +1,4 @@
-package clip2le
+package pipeline
 
 import (
 	"slices"
@@ -6,12 +6,11 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/matrix"
-	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/votes"
 )
 
-// arrangeTable returns what the model takes of the table, with the columns in the model's order.
-func arrangeTable(table *dataset.Table, model *export.Model) (*dataset.Table, error) {
+// Arrange returns what the model takes of the table, with the columns in the model's order.
+func Arrange(table *dataset.Table, model *export.Model) (*dataset.Table, error) {
 	if table == nil || table.Features == nil {
 		return nil, badData("the table has no features; beside text or images alone, set them to matrix.NewDense(rows, 0)")
 	}
@@ -50,8 +49,6 @@ func arrangeTable(table *dataset.Table, model *export.Model) (*dataset.Table, er
 	arranged.Ballots = votes.FromCounts(matrix.ToDense(counts))
 	return arranged, nil
 }
-
-func badData(format string, args ...any) error { return notice.Errorf(notice.BadData, format, args...) }
 
 func columns(names []string) (cs dataset.Columns) {
 	for _, name := range names {
