@@ -19,54 +19,79 @@ import (
 	"github.com/clip2le/clip2le/runtime"
 )
 
-// Each kind of model of each version is kept with what `inspect --json` said of it, and what
-// `apply` gave for some generated rows. Never write these files again.
+// A releasedModel lies in testdata with what `inspect --json` said of it, as NAME.json, and what
+// `apply` gave for some generated rows, as NAME-soft.csv. Never write these files again.
+type releasedModel struct {
+	name, rows, votes string
+	// unlabelled holds rows without labels, for which `apply` gave NAME-unlabelled.csv.
+	unlabelled string
+}
+
+var releasedModels = []releasedModel{
+	{name: "v1", rows: "v1.csv"},
+	{name: "v1-no-recode", rows: "pets.csv"},
+	{name: "v1-recode", rows: "pets.csv"},
+	{name: "v1-learn", rows: "pets.csv"},
+	{name: "v1-learn-recoded", rows: "pets.csv"},
+	{name: "v2", rows: "reviews.csv"}, // its text encoder has random weights, and lies beside it
+	// That release wrote format 1 or 2, by what the model needed.
+	{name: "1a4d352-votes", rows: "pets-untagged.csv", votes: "pets-votes.csv", unlabelled: "pets-untagged.csv"},
+	{name: "1a4d352-consensus", rows: "pets.csv", unlabelled: "pets-untagged.csv"},
+	{name: "1a4d352-top", rows: "pets.csv", unlabelled: "pets-untagged.csv"},
+	{name: "1a4d352-lp", rows: "pets.csv", unlabelled: "pets-untagged.csv"},
+	{name: "1a4d352-learn", rows: "pets.csv"},
+	{name: "1a4d352-recode", rows: "pets.csv"},
+}
+
 func TestModelsOfEveryFormatVersionOpenWhole(t *testing.T) {
 	tiny.OwnCache(t)
-	for version, rows := range map[string]string{
-		"v1":               "v1.csv",
-		"v1-no-recode":     "pets.csv",
-		"v1-recode":        "pets.csv",
-		"v1-learn":         "pets.csv",
-		"v1-learn-recoded": "pets.csv",
-		"v2":               "reviews.csv", // its encoder has random weights, and lies beside it
-	} {
-		stem := filepath.Join("testdata", version)
-		model, err := export.Load(stem + ".onnx")
-		if err != nil {
-			t.Fatal(err)
-		}
-		file, err := os.Open(stem + ".json")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer file.Close()
-		type description struct {
-			export.Info
-			Inputs, Outputs []export.Port
-		}
-		var want description
-		decoder := json.NewDecoder(file)
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(&want); err != nil {
-			t.Fatal(err)
-		}
-		got := description{model.Info(), model.Inputs(), model.Outputs()}
-		got.Bounds = nil // inspect leaves them out
-		if !reflect.DeepEqual(got, want) {
-			t.Errorf("%s says %+v, want %+v", version, got, want)
-		}
-
-		out := filepath.Join(t.TempDir(), "soft.csv")
-		if _, err := clip2le.ApplyFile(t.Context(), model, filepath.Join("testdata", rows), out, dataset.Options{}, runtime.Options{}); err != nil {
-			t.Fatal(err)
-		}
-		var values [2][]float32
-		for i, path := range []string{out, stem + "-soft.csv"} {
-			values[i] = numbers(t, path)
-		}
-		testkit.Close(t, version, values[0], values[1], 1e-4)
+	for _, released := range releasedModels {
+		t.Run(released.name, func(t *testing.T) {
+			stem := filepath.Join("testdata", released.name)
+			model := testkit.Must(export.Load(stem + ".onnx"))
+			checkDescription(t, model, stem+".json")
+			var read dataset.Options
+			if released.votes != "" {
+				read.Votes = filepath.Join("testdata", released.votes)
+			}
+			checkOutput(t, model, released.rows, read, stem+"-soft.csv")
+			if released.unlabelled != "" {
+				checkOutput(t, model, released.unlabelled, dataset.Options{}, stem+"-unlabelled.csv")
+			}
+		})
 	}
+}
+
+// checkDescription compares all that the model says of itself with the JSON file.
+func checkDescription(t *testing.T, model *export.Model, path string) {
+	t.Helper()
+	type description struct {
+		export.Info
+		Inputs, Outputs []export.Port
+	}
+	file := testkit.Must(os.Open(path))
+	defer file.Close()
+	var want description
+	decoder := json.NewDecoder(file)
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&want); err != nil {
+		t.Fatal(err)
+	}
+	got := description{model.Info(), model.Inputs(), model.Outputs()}
+	got.Bounds = nil // inspect leaves them out
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("it says %+v, want %+v", got, want)
+	}
+}
+
+// checkOutput applies the model to a file in testdata, and compares the result with the file at want.
+func checkOutput(t *testing.T, model *export.Model, rows string, read dataset.Options, want string) {
+	t.Helper()
+	out := filepath.Join(t.TempDir(), "soft.csv")
+	if _, err := clip2le.ApplyFile(t.Context(), model, filepath.Join("testdata", rows), out, read, runtime.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	testkit.Close(t, want, numbers(t, out), numbers(t, want), 1e-4)
 }
 
 // numbers returns the cells of a CSV file, without its header and its ids.
