@@ -49,7 +49,9 @@ func checkFile(t *testing.T, path string, content []byte) {
 			continue
 		}
 		checkSound(t, table)
-		_, _, _ = ReadKnown(ctx, path, table)
+		_, _ = LoadKnown(ctx, path, table)
+		_, _ = LoadVerified(ctx, path, table)
+		_, _ = LoadPredictions(ctx, path, table)
 		for part, err := range Stream(ctx, path, table.Schema, opts) {
 			if err == nil {
 				checkSound(t, part)

@@ -49,12 +49,17 @@ type idReader struct {
 }
 
 func (c *idReader) add() error {
-	id := cell.Unguard(string(c.r.text(c.field)))
-	if given := c.r.row.Cell(c.field); given.Text == nil && id != "" && float64(float32(given.Number)) != given.Number {
+	c.values = append(c.values, c.r.id(c.field))
+	return nil
+}
+
+// id returns a cell of the current row as an id.
+func (r *reader) id(field int) string {
+	id := cell.Unguard(string(r.text(field)))
+	if given := r.row.Cell(field); given.Text == nil && id != "" && float64(float32(given.Number)) != given.Number {
 		id = strconv.FormatFloat(given.Number, 'f', -1, 64) // Unlike a feature, an id needs all its digits.
 	}
-	c.values = append(c.values, id)
-	return nil
+	return id
 }
 
 func (c *idReader) column() idColumn {

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/clip2le/clip2le/dataset/internal/array"
-	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -26,47 +24,32 @@ type Known struct {
 // LoadKnown reads the true distributions of a few of t's rows. The file has a column "row", which
 // counts from 0, or t's id column, and a column for each label with degrees, percentages or vote counts.
 func LoadKnown(ctx context.Context, path string, t *Table) (*Known, error) {
-	if t == nil || t.Labels == nil {
-		return nil, notice.Errorf(notice.BadOption, "dataset: the table has no labels")
+	known := &Known{}
+	if err := readKeyed(ctx, path, t, labelsOnly(), func(f *keyedFile) error { return known.read(ctx, f) }); err != nil {
+		return nil, err
 	}
-	r, _, err := open(ctx, path, Options{}, wanted{Request: array.Request{LabelsOnly: true}})
-	if err != nil {
-		return nil, inFile(path, err)
-	}
-	defer r.close()
-	k := &knownReader{r: r, t: t, finder: rowFinder{rows: t.Labels.Rows}, seen: map[int]place{}, values: &matrix.Dense{Cols: t.Labels.Cols}}
-	if err := k.read(ctx); err != nil {
-		return nil, inFile(path, err)
-	}
-	known := &Known{Rows: k.rows, Values: k.values}
-	known.Counts = !slices.ContainsFunc(k.values.Data, func(v float32) bool { return float64(v) != math.Trunc(float64(v)) })
+	known.Counts = !slices.ContainsFunc(known.Values.Data, func(v float32) bool { return float64(v) != math.Trunc(float64(v)) })
 	if !known.Counts {
 		normaliseRows(known.Values)
-	}
-	if k.finder.ids == nil && !slices.Contains(k.rows, 0) {
-		known.Notices = k.checkFirstRow()
 	}
 	return known, nil
 }
 
-// ReadKnown is [LoadKnown] with counts turned into shares. Row k of known sums to 1, and belongs to t's row rows[k].
-func ReadKnown(ctx context.Context, path string, t *Table) (rows []int, known *matrix.Dense, err error) {
-	k, err := LoadKnown(ctx, path, t)
-	if err != nil {
-		return nil, nil, err
-	}
-	normaliseRows(k.Values)
-	return k.Rows, k.Values, nil
+// Shares returns a copy of Values whose rows sum to 1, even if they are counts.
+func (k *Known) Shares() *matrix.Dense {
+	shares := k.Values.Clone()
+	normaliseRows(shares)
+	return shares
 }
 
 // checkFirstRow warns of a file that counts from 1: the known rows then fit the labels of the rows before them.
-func (k *knownReader) checkFirstRow() []notice.Note {
+func (k *Known) checkFirstRow(labels *matrix.Dense) []notice.Note {
 	fits := func(at, row int) bool {
-		degrees := k.values.Row(at)
-		return k.t.Labels.Row(row)[slices.Index(degrees, slices.Max(degrees))] == 1
+		degrees := k.Values.Row(at)
+		return labels.Row(row)[slices.Index(degrees, slices.Max(degrees))] == 1
 	}
 	asGiven, moved, differ := 0, 0, 0
-	for at, row := range k.rows {
+	for at, row := range k.Rows {
 		here, before := fits(at, row), fits(at, row-1)
 		if here {
 			asGiven++
@@ -85,87 +68,50 @@ func (k *knownReader) checkFirstRow() []notice.Note {
 	}
 	return []notice.Note{notice.Warnf(noteFromOne,
 		"the known rows contradict their labels, and fit when moved up by one (%d of %d fit, against %d); rows are counted from 0, and this file seems to count from 1",
-		moved, len(k.rows), asGiven)}
+		moved, len(k.Rows), asGiven)}
 }
 
-type knownReader struct {
-	r *reader
-	t *Table
-	// key is the field that says which row is meant.
-	key    int
-	finder rowFinder
-	labels []int
-	seen   map[int]place
-	rows   []int
-	values *matrix.Dense
-}
-
-func (k *knownReader) read(ctx context.Context) error {
-	if err := k.findColumns(); err != nil {
+func (k *Known) read(ctx context.Context, f *keyedFile) error {
+	if err := f.needKey(); err != nil {
 		return err
 	}
-	for {
-		if ok, err := k.r.next(ctx); err != nil {
-			return err
-		} else if !ok && k.rows == nil {
-			return errNoRows
-		} else if !ok {
-			return nil
-		}
-		if err := k.add(); err != nil {
-			return err
-		}
+	fields, err := f.labelFields()
+	if err != nil {
+		return err
 	}
-}
-
-func (k *knownReader) findColumns() (err error) {
-	s, schema := newSelector(k.r.Fields), k.t.Schema
+	k.Values = &matrix.Dense{Cols: len(fields)}
+	err = f.each(ctx, func(row int) error {
+		degrees, err := readDegrees(f, fields)
+		k.Rows = append(k.Rows, row)
+		k.Values.Rows, k.Values.Data = len(k.Rows), append(k.Values.Data, degrees...)
+		return err
+	})
 	switch {
-	case k.t.IDs != nil && s.all(schema.ID) != nil:
-		k.finder.ids = newNameIndex(k.t.IDs)
-		k.key, err = s.one(schema.ID)
-	case s.all("row") != nil:
-		k.key, err = s.one("row")
-	case k.t.IDs != nil:
-		err = fmt.Errorf(`it needs a column %s or a column "row" that counts from 0; its columns are %s`, quote(schema.ID), some(s.names))
-	default:
-		err = badData(`it needs a column "row" that counts from 0, or the data's id column; its columns are %s`, some(s.names)).Trying("id", "")
-	}
-	if err != nil {
+	case err != nil:
 		return err
+	case k.Rows == nil:
+		return errNoRows
+	case f.byNumber() && !slices.Contains(k.Rows, 0):
+		k.Notices = k.checkFirstRow(f.table.Labels)
 	}
-	// Where the data has no names for its labels, any names will do.
-	others := without(s.counted, []int{k.key})
-	if k.labels, err = s.byName("label column", schema.Labels); err != nil && schema.Labels[0] == positionalLabel(0) && len(others) == len(schema.Labels) {
-		k.labels, err = others, nil
-	}
-	return err
+	return nil
 }
 
-func (k *knownReader) add() error {
-	r, key := k.r, k.r.here(k.key)
-	row, err := k.finder.find(cell.Unguard(key.text))
-	if err != nil {
-		return r.errorAt(key, "%v", err)
-	}
-	if first, twice := k.seen[row]; twice {
-		return r.errorAt(key, "is already given in %s", r.rowName(first))
-	}
-	degrees := make([]float32, len(k.labels))
-	for j, field := range k.labels {
-		switch degrees[j], err = r.value(field); {
+// readDegrees returns the distribution or the counts in the current line.
+func readDegrees(f *keyedFile, fields []int) (degrees []float32, err error) {
+	degrees = make([]float32, len(fields))
+	for j, field := range fields {
+		switch degrees[j], err = f.value(field); {
 		case err != nil:
-			return r.errorAt(r.here(field), "%v", err)
+			return nil, f.errorAt(f.here(field), "%v", err)
 		case isNaN(degrees[j]):
-			return r.errorAt(r.here(field), "is not a degree or a count; write 0 for none")
+			return nil, f.errorAt(f.here(field), "is not a degree or a count; write 0 for none")
 		case degrees[j] < 0:
-			return r.errorAt(r.here(field), "is negative")
+			return nil, f.errorAt(f.here(field), "is negative")
 		}
 	}
 	if !slices.ContainsFunc(degrees, func(v float32) bool { return v > 0 }) {
-		return fmt.Errorf("%s has only zeros, so it is not a distribution", r.rowName(key))
+		return nil, fmt.Errorf("%s has only zeros, so it is not a distribution", f.rowName(f.here(f.key)))
 	}
-	k.seen[row], k.rows = key, append(k.rows, row)
-	k.values.Rows, k.values.Data = k.values.Rows+1, append(k.values.Data, degrees...)
-	return nil
+	return degrees, nil
 }

@@ -3,7 +3,6 @@ package dataset
 import (
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +52,8 @@ type opening struct {
 type wanted struct {
 	array.Request
 	schema *Schema
+	// wholeLists keeps each list of numbers in one field.
+	wholeLists bool
 }
 
 // open tells a file's format from its content. It returns the options less those that named arrays.
@@ -83,7 +84,10 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		r.close()
 		return nil, opts, errors.New("the file has no columns")
 	}
-	if err := cmp.Or(o.declareListed(ctx, src), o.spreadLists(src)); err != nil {
+	if err = o.declareListed(ctx, src); err == nil && !want.wholeLists {
+		err = o.spreadLists(src)
+	}
+	if err != nil {
 		r.close()
 		return nil, opts, err
 	}

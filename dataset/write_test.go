@@ -154,21 +154,21 @@ func TestLoadTruth(t *testing.T) {
 	testkit.WantError(t, err, "no true distributions")
 }
 
-func TestReadKnown(t *testing.T) {
+func TestLoadKnown(t *testing.T) {
 	for _, content := range []string{
 		"row,cat,dog\n2,0.75,0.25\n0,0,1\n", "Votes\n\nDOG;Row;cat;remark\n1;2;3;sure\n5;0,0;0;\n", "key,cat,dog\n7.0,75%,25%\nP,0,100%\n",
 	} {
-		which, known, err := ReadKnown(t.Context(), file(t, "known.csv", content), pets())
+		known, err := LoadKnown(t.Context(), file(t, "known.csv", content), pets())
 		must(t, err)
-		wantEqual(t, "rows", which, []int{2, 0})
-		wantRows(t, "known", known, rows{{.75, .25}, {0, 1}})
+		wantEqual(t, "rows", known.Rows, []int{2, 0})
+		wantRows(t, "known", known.Shares(), rows{{.75, .25}, {0, 1}})
 	}
 	for content, want := range map[string]string{
 		"row,cat,dog\n3,1,0\n": "rows 0 to 2", "row,cat,dog\n0.5,1,0\n": "rows 0 to 2", "row,cat,dog\n1,1,0\n1,0,1\n": "already given in row 1",
 		"key,cat,dog\nz,1,0\n": "0 rows", "cat,dog\n1,0\n": `a column "key"`, "row,cat\n1,1\n": `"dog"`, "row,cat,dog\n1,0,0\n": "only zeros",
 		"row,cat,dog\n1,-1,2\n": "negative", "row,cat,dog\n1,,2\n": "write 0", "row,cat,dog\n": "no rows",
 	} {
-		_, _, err := ReadKnown(t.Context(), file(t, "known.csv", content), pets())
+		_, err := LoadKnown(t.Context(), file(t, "known.csv", content), pets())
 		testkit.WantError(t, err, "known.csv", want)
 	}
 }

@@ -137,14 +137,14 @@ func (job *scoreJob) readTruth(ctx context.Context, soft dataset.Frame) (*scorin
 		return nil, err
 	}
 	scored := tableOf(soft)
-	rows, values, knownErr := dataset.ReadKnown(ctx, job.truth, scored)
+	known, knownErr := dataset.LoadKnown(ctx, job.truth, scored)
 	if knownErr != nil && job.given != "" {
 		return nil, knownErr // no flag could declare its labels
 	}
 	if knownErr != nil {
 		return nil, err
 	}
-	return &scoringTruth{table: scored, rows: rows, values: values}, nil
+	return &scoringTruth{table: scored, rows: known.Rows, values: known.Shares()}, nil
 }
 
 // tableOf returns a table with the frame's rows and labels, for other files to be lined up with.

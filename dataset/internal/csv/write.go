@@ -21,12 +21,17 @@ func NewWriter(w io.Writer, separator byte) *Writer { return &Writer{w: w, separ
 // Text adds cells that a spreadsheet will not run as formulas.
 func (w *Writer) Text(cells ...string) {
 	for _, text := range cells {
-		// Semicolons and tabs are quoted too, since a spreadsheet may split at them.
-		if text = cell.Guard(text); strings.ContainsAny(text, ",;\t|\"\r\n") || text != strings.TrimSpace(text) {
-			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-		}
-		w.row = append(append(w.row, text...), w.separator)
+		w.Verbatim(cell.Guard(text))
 	}
+}
+
+// Verbatim adds a cell that the caller knows to be safe in a spreadsheet.
+func (w *Writer) Verbatim(text string) {
+	// Semicolons and tabs are quoted too, since a spreadsheet may split at them.
+	if strings.ContainsAny(text, ",;\t|\"\r\n") || text != strings.TrimSpace(text) {
+		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	w.row = append(append(w.row, text...), w.separator)
 }
 
 // Numbers adds cells with the fewest digits that read back exactly.
