@@ -33,7 +33,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 		Short: "Recover soft labels from a table's 0/1 labels or votes",
 		Long: "Recover a label distribution for each row of a table: CLIP2LE recodes the rows,\n" +
 			"and an enhancement method turns their labels or votes into degrees that sum to 1.\n" +
-			"DATA may be a file of votes alone.\n\n" + methodHelp(),
+			"DATA may be a file of votes alone.",
 		Example: `  clip2le demo --dir .
   clip2le enhance songs.csv --labels last:6 --id song -o soft.csv --save model.onnx --known songs-known.csv
   clip2le enhance songs-untagged.csv --votes songs-votes.csv --id song -o soft.csv --suspects suspects.csv --report report.html
@@ -61,6 +61,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 	job.data.add(cmd)
 	job.method.add(cmd)
 	job.recode.add(cmd)
+	sectionHelp(cmd, enhanceSections, methodHelp())
 	return cmd
 }
 
