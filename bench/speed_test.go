@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -25,28 +24,7 @@ import (
 	"github.com/clip2le/clip2le/matrix"
 )
 
-// releaseCommit is the first release, which the speed of the default run is set against.
-const releaseCommit = "901fcaa"
-
-var releaseTurns = flag.Int("release-turns", 3, "turns of the benchmark against the release")
-
-// buildRelease builds the command of releaseCommit from the repository's history.
-func buildRelease(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	for _, args := range [][]string{
-		{"git", "-C", testkit.Root(t), "archive", "-o", filepath.Join(dir, "source.tar"), releaseCommit},
-		{"tar", "-xf", "source.tar"},
-		{"go", "build", "-o", "release", "./cmd/clip2le"},
-	} {
-		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
-		cmd.Dir = dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%q: %v\n%s", args, err, out)
-		}
-	}
-	return filepath.Join(dir, "release")
-}
+var mainJobTurns = flag.Int("main-job-turns", 3, "turns of the benchmark of the default run")
 
 // inTurns runs each program once a turn, and returns each one's run of the median time.
 func inTurns(turns int, programs ...func() process) (medians []process) {
@@ -63,9 +41,8 @@ func inTurns(turns int, programs ...func() process) (medians []process) {
 	return medians
 }
 
-// TestDefaultRunAgainstRelease times the whole default command on generated CSV files.
-func TestDefaultRunAgainstRelease(t *testing.T) {
-	release := buildRelease(t)
+// TestDefaultRun times the whole default command on generated CSV files.
+func TestDefaultRun(t *testing.T) {
 	for _, rows := range []int{2000, 20_000, smallRows, largeRows} {
 		t.Run(fmt.Sprintf("%d_rows", rows), func(t *testing.T) {
 			dir, table := t.TempDir(), synth.Table(0, rows, tableFeatures, tableLabels)
@@ -78,11 +55,7 @@ func TestDefaultRunAgainstRelease(t *testing.T) {
 				t.Fatal(err)
 			}
 			args := []string{"enhance", path, labelsFlag, "-o", filepath.Join(dir, "soft.csv")}
-			runs := inTurns(*releaseTurns,
-				func() process { return measure(t, 0, release, args...) },
-				func() process { return clip2le(t, args...) })
-			t.Logf("%s: %v; now: %v; %.1f times as fast, in %.2f times the memory",
-				releaseCommit, runs[0], runs[1], runs[0].Seconds/runs[1].Seconds, runs[1].Megabytes/runs[0].Megabytes)
+			t.Log(inTurns(*mainJobTurns, func() process { return clip2le(t, args...) })[0])
 		})
 	}
 }
@@ -136,5 +109,9 @@ func TestRecodingFindsTheRelevantColumns(t *testing.T) {
 		told := chebyshev(scale.Span(0, relevantColumns).Apply(table.Features), library.Options{NoRecode: true})
 		t.Logf("%s: Chebyshev %.4f without CLIP2LE; %.1f%% lower with it, and %.1f%% lower on the relevant columns alone",
 			name, plain, 100*(1-recoded/plain), 100*(1-told/plain))
+		// Knowing the columns is the most that weighing them can bring. CLIP2LE must find half of that.
+		if plain-recoded < (plain-told)/2 {
+			t.Errorf("%s: CLIP2LE gains under half of what the relevant columns alone do", name)
+		}
 	}
 }

@@ -193,3 +193,20 @@ func TestLearnRefusesTagsAsClasses(t *testing.T) {
 		t.Errorf("%+v", o)
 	}
 }
+
+// collectFields adds the path and type of each field within value, as in ".tables[].title:string".
+func collectFields(found map[string]bool, path string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			collectFields(found, path+"."+key, field)
+		}
+	case []any:
+		found[path+"[]"] = true
+		for _, item := range value {
+			collectFields(found, path+"[]", item)
+		}
+	default:
+		found[fmt.Sprintf("%s:%T", path, value)] = true
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/clip2le/clip2le/internal/testkit"
 )
@@ -96,6 +97,7 @@ func TestManualsCommandsWork(t *testing.T) {
 	for _, page := range testkit.Must(filepath.Glob(filepath.Join(testkit.Root(t), "docs", "*.md"))) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			checkFlagsExist(t, fileText(t, page))
+			checkNamedFlagsExist(t, fileText(t, page))
 			for _, block := range shellBlocks(t, page) {
 				if block[0] == writeDemoFiles {
 					runManual(t, block)
@@ -117,6 +119,25 @@ func checkFlagsExist(t *testing.T, text string) {
 			if name, isFlag := strings.CutPrefix(name, "--"); isFlag && name != "help" && cmd.Flag(name) == nil {
 				t.Errorf("%s has no flag %s: %s", cmd.CommandPath(), word, line)
 			}
+		}
+	}
+}
+
+// checkNamedFlagsExist checks that some command has each flag that starts a span of code in the text.
+func checkNamedFlagsExist(t *testing.T, text string) {
+	t.Helper()
+	known := map[string]bool{"help": true, "version": true}
+	var collect func(cmd *cobra.Command)
+	collect = func(cmd *cobra.Command) {
+		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { known[flag.Name] = true })
+		for _, sub := range cmd.Commands() {
+			collect(sub)
+		}
+	}
+	collect(newApp(nil, io.Discard, io.Discard).rootCommand())
+	for _, named := range regexp.MustCompile("`--([a-z-]+)").FindAllStringSubmatch(text, -1) {
+		if !known[named[1]] {
+			t.Errorf("no command has the flag --%s", named[1])
 		}
 	}
 }
