@@ -45,7 +45,11 @@ func TestMethodsLearnTheSharesAndNeverSeeATestRowsBallots(t *testing.T) {
 		for k, i := range before.Tested {
 			minority += float64(before.Predictions.Row(k)[slices.Index(counts.Row(i), 4)]) / testRows
 		}
-		if math.Abs(minority-0.4) > 0.1 || before.ScoredAgainst != "votes" {
+		tolerance := 0.07
+		if cfg.Method == "" {
+			tolerance = 0.1 // on so few rows the ensemble still gives a tenth to the classes without votes
+		}
+		if math.Abs(minority-0.4) > tolerance || before.ScoredAgainst != "votes" {
 			t.Errorf("%s, %s: the class with 4 votes of 10 gets %.2f, scored against %s", cfg.Task, cfg.Method, minority, before.ScoredAgainst)
 		}
 

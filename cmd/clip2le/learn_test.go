@@ -139,11 +139,16 @@ func TestLearnWritesOutOfFoldPredictions(t *testing.T) {
 	right := 0
 	for _, cells := range slices.Concat(all[1:], withoutIDs[1:]) {
 		row := testkit.Must(strconv.Atoi(strings.TrimPrefix(cells[0], "p")))
-		if testkit.Must(strconv.ParseFloat(cells[1+row%3], 64)) > 0.5 {
+		var chances []float64
+		for _, cell := range cells[1:] {
+			chances = append(chances, testkit.Must(strconv.ParseFloat(cell, 64)))
+		}
+		// A fold trains on 30 rows, so the right class may lead with less than a half.
+		if chances[row%3] == slices.Max(chances) {
 			right++
 		}
 	}
-	if right < 48 {
+	if right < 62 {
 		t.Errorf("%d of 72 lines favour their own row's class", right)
 	}
 }

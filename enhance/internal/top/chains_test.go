@@ -101,17 +101,17 @@ func TestChainsMatchImportanceSampling(t *testing.T) {
 	spread, _ := correlated(5, rng)
 	p := &parameters{mass: 0.5, covariance: spread, sharpness: sharpness{centre: -0.2, deviation: 0.4}}
 	mean := []float32{0.4, 0.1, 0, -0.1, -0.4}
-	simulated := simulate(p, mean, 80_000, rng)
+	simulated := simulate(p, mean, 150_000, rng)
 	given := dataset.Binarise(simulated, 0.5)
 	sets := [][]float32{{1, 0, 0, 0, 0}, {0, 1, 0, 0, 1}, {1, 1, 1, 0, 0}}
 
 	// The sweep for flipped cells is approximate.
-	for share, tolerance := range map[float64]float64{0: 0.008, 0.15: 0.04} {
+	for share, tolerance := range map[float64]float64{0: 0.006, 0.15: 0.04} {
 		p.flips = flips{}
 		if share > 0 {
 			p.flips = binaryFlips(share)
 		}
-		got := posteriorMeans(newEstimator(p, 300), sets, mean, rand.New(rand.NewPCG(3, 3)))
+		got := posteriorMeans(newEstimator(p, 600), sets, mean, rand.New(rand.NewPCG(3, 3)))
 		for k, labels := range sets {
 			want := make([]float32, len(mean))
 			for i := range given.Rows {
