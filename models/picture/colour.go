@@ -12,7 +12,7 @@ type rowReader func(dst []uint8, y int)
 const channels = 3
 
 // rowsOf drops any alpha and keeps the colour under it, as Pillow's convert("RGB") does.
-func rowsOf(decoded image.Image, header image.Config, format string) rowReader {
+func rowsOf(decoded image.Image, format string) rowReader {
 	switch img := decoded.(type) {
 	case *image.YCbCr:
 		return yCbCrRows(img, format == "webp")
@@ -22,15 +22,21 @@ func rowsOf(decoded image.Image, header image.Config, format string) rowReader {
 		return packedRows(img.Pix, img.Stride)
 	case *image.RGBA:
 		return packedRows(img.Pix, img.Stride)
-	case *image.Paletted:
-		// The GIF decoder makes the transparent entry black, but the header has its colour.
-		global, _ := header.ColorModel.(color.Palette)
-		hidden := slices.Index(img.Palette, color.Color(color.RGBA{}))
-		if hidden >= 0 && hidden < len(global) {
-			img.Palette[hidden] = global[hidden]
-		}
 	}
 	return anyRows(decoded)
+}
+
+// showHiddenColour gives a GIF's transparent entry its colour, which the decoder makes black and the header has.
+func showHiddenColour(decoded image.Image, header image.Config) {
+	img, ok := decoded.(*image.Paletted)
+	if !ok {
+		return
+	}
+	global, _ := header.ColorModel.(color.Palette)
+	hidden := slices.Index(img.Palette, color.Color(color.RGBA{}))
+	if hidden >= 0 && hidden < len(global) {
+		img.Palette[hidden] = global[hidden]
+	}
 }
 
 // packedRows reads pixels of four bytes.

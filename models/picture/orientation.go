@@ -1,12 +1,6 @@
 package picture
 
-import (
-	"bytes"
-	"image"
-
-	"github.com/bep/imagemeta"
-	"github.com/spf13/cast"
-)
+import "image"
 
 // orientation says how the stored pixels lie in the upright picture.
 type orientation struct {
@@ -55,26 +49,4 @@ func (o orientation) upright(stored *Picture) *Picture {
 		}
 	}
 	return &Picture{size, func(dst []uint8, y int) { copy(dst, pix[channels*size.X*y:]) }}
-}
-
-var exifFormats = map[string]imagemeta.ImageFormat{
-	"jpeg": imagemeta.JPEG, "png": imagemeta.PNG, "webp": imagemeta.WebP, "tiff": imagemeta.TIFF,
-}
-
-// readOrientation takes an image for upright if its EXIF data is absent or damaged, as viewers do.
-func readOrientation(content []byte, format string) orientation {
-	exifFormat, ok := exifFormats[format]
-	if !ok {
-		return orientation{}
-	}
-	var found orientation
-	_, _ = imagemeta.Decode(imagemeta.Options{
-		R: bytes.NewReader(content), ImageFormat: exifFormat, Sources: imagemeta.EXIF,
-		ShouldHandleTag: func(tag imagemeta.TagInfo) bool { return tag.Tag == "Orientation" && tag.Namespace == "IFD0" },
-		HandleTag: func(tag imagemeta.TagInfo) error {
-			found = orientations[cast.ToInt(tag.Value)]
-			return imagemeta.ErrStopWalking
-		},
-	})
-	return found
 }

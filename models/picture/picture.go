@@ -17,6 +17,7 @@ import (
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 
+	"github.com/clip2le/clip2le/models/picture/internal/restarts"
 	"github.com/clip2le/clip2le/notice"
 )
 
@@ -30,7 +31,11 @@ const (
 )
 
 // Stat says why path is no file that could hold an image. An error does not name path.
+// Here and below, a path may also be a data URL, which holds the file itself.
 func Stat(path string) error {
+	if IsDataURL(path) {
+		return nil
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -45,6 +50,9 @@ func Stat(path string) error {
 
 // ReadFile returns the content of an image file, once its header shows that [Decode] would try it. An error does not name path.
 func ReadFile(path string) ([]byte, error) {
+	if IsDataURL(path) {
+		return readDataURL(path)
+	}
 	if err := Stat(path); err != nil {
 		return nil, err
 	}
@@ -86,25 +94,63 @@ type Picture struct {
 	row  rowReader
 }
 
-// Decode reads an image file's content.
+// Decode reads an image file's content as a viewer shows it. What is transparent lies on white, or on
+// black if the drawing is light, and a 16-bit image spans the levels that it uses.
 func Decode(content []byte) (*Picture, error) {
-	header, format, err := readHeader(bytes.NewReader(content))
+	f, err := decodeFile(content)
 	if err != nil {
 		return nil, err
 	}
-	decoded, _, err := image.Decode(bytes.NewReader(content))
-	if err != nil {
-		return nil, damaged(format, err)
+	if f.format == "tiff" {
+		mendFax(f.image, f.tags)
 	}
-	size := decoded.Bounds().Size()
-	if size.X == 0 || size.Y == 0 {
-		return nil, errors.New("the image has no pixels")
-	}
-	stored := &Picture{size, rowsOf(decoded, header, format)}
-	return readOrientation(content, format).upright(stored), nil
+	img := toEightBits(f.image)
+	return f.upright(onGround(img, rowsOf(img, f.format))), nil
 }
 
-// Thumbnail returns the image in a file, upright, and shrunk until no side is longer than side.
+// DecodeRaw gives the pixels that models of format 2 were fitted on: the colours under any
+// transparency, the upper byte of 16 bits, and a fax as the library reads it.
+func DecodeRaw(content []byte) (*Picture, error) {
+	f, err := decodeFile(content)
+	if err != nil {
+		return nil, err
+	}
+	showHiddenColour(f.image, f.header)
+	return f.upright(rowsOf(f.image, f.format)), nil
+}
+
+// file is an image as its format's library gives it.
+type file struct {
+	image  image.Image
+	header image.Config
+	format string
+	tags   tags
+}
+
+func decodeFile(content []byte) (f file, err error) {
+	if f.header, f.format, err = readHeader(bytes.NewReader(content)); err != nil {
+		return file{}, err
+	}
+	if f.format == "jpeg" {
+		f.image, err = restarts.Decode(content)
+	} else {
+		f.image, _, err = image.Decode(bytes.NewReader(content))
+	}
+	if err != nil {
+		return file{}, damaged(f.format, err)
+	}
+	if f.image.Bounds().Empty() {
+		return file{}, errors.New("the image has no pixels")
+	}
+	f.tags = readTags(content, f.format)
+	return f, nil
+}
+
+func (f file) upright(stored rowReader) *Picture {
+	return orientations[f.tags[orientationTag]].upright(&Picture{f.image.Bounds().Size(), stored})
+}
+
+// Thumbnail returns the image in a file as [Decode] sees it, shrunk until no side is longer than side.
 func Thumbnail(path string, side int) (*image.RGBA, error) {
 	content, err := ReadFile(path)
 	if err != nil {

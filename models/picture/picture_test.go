@@ -102,17 +102,12 @@ func TestEveryOrientationIsTurnedUpright(t *testing.T) {
 
 func TestKindsOfFileGiveTheSamePixels(t *testing.T) {
 	plain := gradient(40, 30)
-	seeThrough, deep := gradient(40, 30), image.NewRGBA64(plain.Rect)
-	for i := 3; i < len(seeThrough.Pix); i += 4 {
-		seeThrough.Pix[i] = uint8(i / 4)
-	}
-	draw.Copy(deep, image.Point{}, plain, plain.Rect, draw.Src, nil)
 	var asJPEG, asGIF bytes.Buffer
 	testkit.Must(0, errors.Join(jpeg.Encode(&asJPEG, plain, &jpeg.Options{Quality: 98}), gif.Encode(&asGIF, plain, nil)))
 	for name, c := range map[string]struct {
 		file   []byte
 		levels float32
-	}{"alpha": {pngOf(seeThrough), 0}, "16 bits": {pngOf(deep), 0}, "JPEG": {asJPEG.Bytes(), 3}, "GIF": {asGIF.Bytes(), 12}} {
+	}{"JPEG": {asJPEG.Bytes(), 3}, "GIF": {asGIF.Bytes(), 12}} {
 		wantNear(t, name, levels(cropped, c.file), levels(cropped, pngOf(plain)), c.levels)
 	}
 }

@@ -154,3 +154,17 @@ func (p *Processor) Pixels(dst []float32, picture *Picture) {
 		}
 	}
 }
+
+// CheckProcessor names a setting of a preprocessor_config.json that [ParseProcessor] accepts and cannot follow.
+func CheckProcessor(content []byte) error {
+	var settings map[string]any
+	if err := json.Unmarshal(content, &settings); err != nil {
+		return err
+	}
+	for _, name := range []string{"do_pad", "rescale_offset", "include_top", "do_color_quantize", "do_thumbnail", "do_align_long_axis"} {
+		if settings[name] == true {
+			return fmt.Errorf("its setting %s is not supported", name)
+		}
+	}
+	return nil
+}

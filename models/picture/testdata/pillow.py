@@ -1,6 +1,6 @@
 """Write images of many kinds to a folder, and print Pillow's view of each: pillow.py FOLDER.
 
-The view is upright RGB, with the short side resized to 32 and the middle 24 by 24 cut out,
+The view is upright RGB on white, with the short side resized to 32 and the middle 24 by 24 cut out,
 as three planes.
 """
 
@@ -39,12 +39,21 @@ kinds: dict[str, tuple[Image.Image, dict[str, Any]]] = {
     "turned.webp": (rgb, {"exif": turned}),
     "plain.bmp": (rgb, {}),
     "plain.tiff": (rgb, {}),
+    "alpha.tiff": (rgba, {}),
+    "group3.tiff": (rgb.convert("1"), {"compression": "group3"}),
+    "group4.tiff": (rgb.convert("1"), {"compression": "group4"}),
+    "group4-white-is-zero.tiff": (rgb.convert("1"), {"compression": "group4", "tiffinfo": {262: 0}}),
+    "restart-rows.jpg": (rgb, {"progressive": True, "restart_marker_rows": 1}),
+    "restart-422.jpg": (rgb, {"progressive": True, "restart_marker_blocks": 3, "subsampling": 1}),
+    "restart-sequential.jpg": (rgb, {"restart_marker_blocks": 1}),
 }
 views = {}
 for name, (image, options) in kinds.items():
     path = Path(sys.argv[1]) / name
     image.save(path, **options)
-    upright = ImageOps.exif_transpose(Image.open(path)).convert("RGB")
+    drawing = ImageOps.exif_transpose(Image.open(path)).convert("RGBA")
+    white = Image.new("RGBA", drawing.size, "white")
+    upright = Image.alpha_composite(white, drawing).convert("RGB")
     width, height = (side * 32 // min(upright.size) for side in upright.size)
     pixels = np.asarray(upright.resize((width, height), Image.Resampling.BICUBIC))
     top, left = (height - 24) // 2, (width - 24) // 2
