@@ -86,14 +86,23 @@ type Embedding struct {
 	Notices []notice.Note
 }
 
-// Embed returns the vectors that every fit makes of the table's text and image columns. It needs
-// no labels. Of the options it reads TextModel, ImageModel and Runtime.
-func Embed(ctx context.Context, table *dataset.Table, opts Options) (_ *Embedding, err error) {
+// Embed returns the pretrained encoders' own vectors of the table's text and image columns. It needs
+// no labels. Of the options it reads TextModel, TextPrompt, ImageModel and Runtime.
+func Embed(ctx context.Context, table *dataset.Table, opts Options) (*Embedding, error) {
+	return embed(ctx, table, pipeline.OwnVector, opts)
+}
+
+// EmbedFeatures is [Embed] for what a fit and its saved model take: each text's vector is followed by some of the encoder's inner layers.
+func EmbedFeatures(ctx context.Context, table *dataset.Table, opts Options) (*Embedding, error) {
+	return embed(ctx, table, pipeline.WithInnerLayers, opts)
+}
+
+func embed(ctx context.Context, table *dataset.Table, depth pipeline.Depth, opts Options) (_ *Embedding, err error) {
 	defer parallel.Recover(&err)
 	if table == nil || len(table.Content) == 0 {
 		return nil, notice.Errorf(notice.BadData, "the table has no text or image column").Trying("text", "").Trying("image", "")
 	}
-	embedded, err := pipeline.Embed(ctx, nil, table.Content, opts)
+	embedded, err := pipeline.Embed(ctx, nil, table.Content, depth, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -60,6 +60,8 @@ type Encoder struct {
 	Kind string `json:"kind"`
 	// Width is the number of values in a vector.
 	Width int `json:"width"`
+	// InnerWidth counts the last of those, which are the means of a text model's inner layers.
+	InnerWidth int `json:"inner_width,omitempty"`
 	// Repository and Commit find the encoder on the Hugging Face hub. One that came from a Folder has neither.
 	Repository string `json:"repository,omitempty"`
 	Commit     string `json:"commit,omitempty"`
@@ -67,9 +69,17 @@ type Encoder struct {
 	// Weights names the file that was run. Checksum covers it, and every file of settings that decides the vectors.
 	Weights  string `json:"weights"`
 	Checksum string `json:"checksum"`
+	// Recipe numbers the way in which a value is read and pooled. Under 0, a text is cut at the
+	// model's length, and an image's transparency is dropped.
+	Recipe int `json:"recipe,omitempty"`
+	// Prompt, if any, comes before each text in place of the model's own.
+	Prompt string `json:"prompt,omitempty"`
 	// MovedTo is set by [Model.WithEncoderAt], and is never saved.
 	MovedTo string `json:"-"`
 }
+
+// OwnWidth returns the width of the model's own vector, with which the column's vector starts.
+func (e Encoder) OwnWidth() int { return e.Width - e.InnerWidth }
 
 // Bounds holds the limits that the graph puts on each of the table's own columns.
 type Bounds struct {

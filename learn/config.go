@@ -43,6 +43,8 @@ type Config struct {
 	Backbone models.Frozen
 	// TextModel and ImageModel name the pretrained encoders of a table's text and image columns, as in clip2le.Options.
 	TextModel, ImageModel string
+	// TextPrompt comes before each text, as in clip2le.Options.
+	TextPrompt string
 	// Seed fixes every random choice.
 	Seed uint64
 	// Runtime says where the default prior and the pretrained encoders run.
@@ -82,7 +84,7 @@ func (c Config) posteriorParams(params map[string]string) map[string]string {
 func (c Config) pipelineOptions() pipeline.Options {
 	opts := pipeline.Options{
 		NoRecode: c.Recode == nil, Prior: c.Prior, NoPrior: c.NoPrior, Backbone: c.Backbone,
-		TextModel: c.TextModel, ImageModel: c.ImageModel, Seed: c.Seed, Runtime: c.Runtime,
+		TextModel: c.TextModel, ImageModel: c.ImageModel, TextPrompt: c.TextPrompt, Seed: c.Seed, Runtime: c.Runtime,
 	}
 	if c.Recode != nil {
 		opts.Train = *c.Recode

@@ -38,7 +38,7 @@ func NewApplier(ctx context.Context, model *export.Model, rt runtime.Options) (*
 	if model.Has(export.Features) {
 		content = info.Schema.Content
 	}
-	embedder, err := newEmbedder(content, func(kind string) (*pretrained.Encoder, error) { return reopenEncoder(ctx, info, kind, rt) })
+	embedder, err := newEmbedder(content, WithInnerLayers, func(kind string) (*pretrained.Encoder, error) { return reopenEncoder(ctx, info, kind, rt) })
 	if err != nil {
 		return nil, errors.Join(err, session.Close())
 	}

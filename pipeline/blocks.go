@@ -2,23 +2,43 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
 )
 
-// blocks cuts prepared features into the table's own columns and each vector. It is nil without vectors.
+// blocks cuts prepared features into the table's own columns, each vector, and the comparison of two texts. It is nil without vectors.
 func (p *Pipeline) blocks(prepared matrix.Matrix) *enhance.Blocks {
 	if len(p.info.Encoders) == 0 {
 		return nil
 	}
-	widths := []int{columnsOf(prepared) - p.vectorWidth()}
+	compared := p.textPair().Added()
+	widths := []int{columnsOf(prepared) - p.vectorWidth() - compared}
 	for _, e := range p.info.Encoders {
 		widths = append(widths, e.Width)
 	}
+	if compared > 0 {
+		widths = append(widths, compared)
+	}
 	return &enhance.Blocks{Widths: widths}
+}
+
+// textPair returns the encoder's own vectors of the text columns, if there are just two.
+func (p *Pipeline) textPair() prepare.Pair {
+	texts := slices.DeleteFunc(slices.Clone(p.info.Encoders), func(e export.Encoder) bool { return e.Kind != dataset.ContentText })
+	if len(texts) != 2 {
+		return prepare.Pair{}
+	}
+	pair := prepare.Pair{Width: texts[0].OwnWidth()}
+	pair.First = widthOf(p.info.Encoders[:slices.Index(p.info.Encoders, texts[0])])
+	pair.Second = widthOf(p.info.Encoders[:slices.Index(p.info.Encoders, texts[1])])
+	return pair
 }
 
 // BlockNotices tells the weights that a fit gave the blocks: the table's own columns, and then each text
@@ -30,6 +50,9 @@ func (p *Pipeline) BlockNotices(weights []float64) []notice.Note {
 	var parts []string
 	for k, e := range p.info.Encoders {
 		parts = append(parts, fmt.Sprintf("%s column %q %s", e.Kind, e.Column, weightText(weights[1+k])))
+	}
+	if p.textPair().Added() > 0 {
+		parts = append(parts, "the comparison of the two texts "+weightText(weights[1+len(p.info.Encoders)]))
 	}
 	if p.hasOwnColumns() {
 		parts = append(parts, "the numbers and categories "+weightText(weights[0]))

@@ -21,8 +21,18 @@ type embedder struct {
 	described []export.Encoder
 }
 
+// Depth says how much of a text encoder's work a row holds.
+type Depth int
+
+const (
+	// WithInnerLayers is what a fit takes: the model's own vector, and then the means of some inner layers.
+	WithInnerLayers Depth = iota
+	// OwnVector is the model's own vector alone.
+	OwnVector
+)
+
 // newEmbedder calls open once for each kind of column. The caller closes the result.
-func newEmbedder(specs []dataset.ContentSpec, open func(kind string) (*pretrained.Encoder, error)) (*embedder, error) {
+func newEmbedder(specs []dataset.ContentSpec, depth Depth, open func(kind string) (*pretrained.Encoder, error)) (*embedder, error) {
 	e := &embedder{byKind: make(map[string]*pretrained.Encoder)}
 	for _, spec := range specs {
 		if e.byKind[spec.Kind] == nil {
@@ -35,10 +45,15 @@ func newEmbedder(specs []dataset.ContentSpec, open func(kind string) (*pretraine
 		}
 		encoder := e.byKind[spec.Kind]
 		id := encoder.Identity()
-		e.columns = append(e.columns, encoder.Column(spec.Name))
+		column := encoder.FeatureColumn(spec.Name)
+		if depth == OwnVector {
+			column = encoder.Column(spec.Name)
+		}
+		e.columns = append(e.columns, column)
 		e.described = append(e.described, export.Encoder{
-			Column: spec.Name, Kind: spec.Kind, Width: encoder.Width(),
+			Column: spec.Name, Kind: spec.Kind, Width: column.Width(), InnerWidth: column.Width() - encoder.Width(),
 			Repository: id.Repository, Commit: id.Commit, Folder: id.Folder, Weights: id.Weights, Checksum: id.Checksum,
+			Recipe: id.Recipe, Prompt: id.Prompt,
 		})
 	}
 	return e, nil
@@ -48,7 +63,10 @@ func newEmbedder(specs []dataset.ContentSpec, open func(kind string) (*pretraine
 func reopenEncoder(ctx context.Context, info export.Info, kind string, rt runtime.Options) (*pretrained.Encoder, error) {
 	for _, e := range info.Encoders {
 		if e.Kind == kind {
-			id := pretrained.Identity{Kind: kind, Repository: e.Repository, Commit: e.Commit, Folder: e.Folder, Weights: e.Weights, Checksum: e.Checksum}
+			id := pretrained.Identity{
+				Kind: kind, Repository: e.Repository, Commit: e.Commit, Folder: e.Folder, Weights: e.Weights, Checksum: e.Checksum,
+				Recipe: e.Recipe, Prompt: e.Prompt,
+			}
 			return pretrained.ReopenAt(ctx, id, e.MovedTo, rt)
 		}
 	}
@@ -120,13 +138,13 @@ type Embedded struct {
 }
 
 // Embed runs the pretrained encoders that the options name on whole columns. features may be nil.
-func Embed(ctx context.Context, features matrix.Matrix, content []dataset.ContentColumn, opts Options) (*Embedded, error) {
+func Embed(ctx context.Context, features matrix.Matrix, content []dataset.ContentColumn, depth Depth, opts Options) (*Embedded, error) {
 	if err := checkContent(features, content); err != nil {
 		return nil, err
 	}
 	names := map[string]string{dataset.ContentText: opts.TextModel, dataset.ContentImage: opts.ImageModel}
-	e, err := newEmbedder(specsOf(content), func(kind string) (*pretrained.Encoder, error) {
-		return pretrained.Open(ctx, kind, names[kind], opts.Runtime)
+	e, err := newEmbedder(specsOf(content), depth, func(kind string) (*pretrained.Encoder, error) {
+		return pretrained.OpenWithPrompt(ctx, kind, names[kind], opts.TextPrompt, opts.Runtime)
 	})
 	if err != nil {
 		return nil, err

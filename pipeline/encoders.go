@@ -45,7 +45,7 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	if rows.Features != p.Rows.Features {
 		scaler, copies = scale.Fit(rows.Features), twins.Find(rows.Features)
 	}
-	features, prepared, err := prepare.Fit(ctx, rows.Features, scaler, p.vectorWidth(), p.opts.Backbone)
+	features, prepared, err := prepare.Fit(ctx, rows.Features, scaler, prepare.Vectors{Width: p.vectorWidth(), Pair: p.textPair()}, p.opts.Backbone)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (p *Pipeline) ShareBackbone(ctx context.Context) error {
 	if p.opts.Backbone == nil || slices.ContainsFunc(scale.Values(p.Rows.Features), isNaN) {
 		return nil
 	}
-	_, encoded, err := prepare.Fit(ctx, p.Rows.Features, p.scaler, p.vectorWidth(), p.opts.Backbone)
+	_, encoded, err := prepare.Fit(ctx, p.Rows.Features, p.scaler, prepare.Vectors{Width: p.vectorWidth()}, p.opts.Backbone)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	// repository on the Hugging Face hub, perhaps as REPO@REVISION, or a folder. The defaults are
 	// sentence-transformers/all-MiniLM-L6-v2 and facebook/dinov2-small.
 	TextModel, ImageModel string
+	// TextPrompt comes before each text, in place of the text model's own prompt. The e5 models need "query: ".
+	TextPrompt string
 	// Suspects also ranks the rows by how likely their labels are wrong, from the run's own fit.
 	Suspects bool
 	// Known calibrates the result to a few rows with true distributions.

@@ -50,7 +50,7 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 	if err := cmp.Or(opts.HandOver.Check(), checkTable(table)); err != nil {
 		return nil, err
 	}
-	embedded, err := Embed(ctx, table.Features, table.Content, opts)
+	embedded, err := Embed(ctx, table.Features, table.Content, WithInnerLayers, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -63,6 +63,11 @@ func (a *app) apply(ctx context.Context, modelPath, path string, job *applyJob) 
 	if err != nil {
 		return err
 	}
+	for _, e := range model.Info().Encoders {
+		if given := job.data.textPrompt; e.Kind == dataset.ContentText && given != "" && given != e.Prompt {
+			return usagef("a saved model keeps the prompt that it was fitted with, which is not %q; leave out --text-prompt", given)
+		}
+	}
 	model = model.WithEncoderAt(dataset.ContentText, job.data.textModel).WithEncoderAt(dataset.ContentImage, job.data.imageModel)
 	applied, err := clip2le.ApplyFile(ctx, model, path, job.output, job.data.options(), rt)
 	if err != nil {

@@ -135,7 +135,7 @@ func (job *diagnoseJob) input(ctx context.Context, table *dataset.Table, opts cl
 	}
 	features := table.Features
 	if len(table.Content) > 0 {
-		embedded, err := clip2le.Embed(ctx, table, opts)
+		embedded, err := clip2le.EmbedFeatures(ctx, table, opts)
 		if err != nil {
 			return in, err
 		}

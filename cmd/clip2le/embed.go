@@ -16,9 +16,10 @@ import (
 )
 
 type embedJob struct {
-	data    dataFlags
-	runtime runtimeFlags
-	output  string
+	data        dataFlags
+	runtime     runtimeFlags
+	output      string
+	innerLayers bool
 }
 
 func (a *app) embedCommand() *cobra.Command {
@@ -36,6 +37,7 @@ It needs no labels. An empty cell gives NaN. The vectors are also cached, so a l
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&job.output, "output", "o", "", "`file` for the vectors: .npy, .npz, .mat, .parquet, .csv or .tsv")
+	cmd.Flags().BoolVar(&job.innerLayers, "inner-layers", false, "add the text model's inner layers to each vector, as a fit does; a served model takes these")
 	job.data.add(cmd)
 	job.runtime.add(cmd)
 	return cmd
@@ -67,7 +69,11 @@ func (a *app) embed(ctx context.Context, path string, job *embedJob) error {
 	}
 	opts := clip2le.Options{Runtime: rt}
 	job.data.apply(&opts)
-	embedding, err := clip2le.Embed(ctx, table, opts)
+	embed := clip2le.Embed
+	if job.innerLayers {
+		embed = clip2le.EmbedFeatures
+	}
+	embedding, err := embed(ctx, table, opts)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ const defaultMass = 0.5
 // dataFlags say how to read a data file, and what its labels, texts and images are.
 type dataFlags struct {
 	dataset.Options
-	labelsAre, textModel, imageModel string
+	labelsAre, textModel, textPrompt, imageModel string
 
 	mass *pflag.Flag
 }
@@ -36,6 +36,7 @@ func (f *dataFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.Text, "text", "", "columns of free text, as a `spec`")
 	flags.StringVar(&f.Image, "image", "", "columns of image paths, relative to the data file, as a `spec`")
 	flags.StringVar(&f.textModel, "text-model", "", "text `model`: a Hugging Face REPO, REPO@REVISION or a folder (default sentence-transformers/all-MiniLM-L6-v2)")
+	flags.StringVar(&f.textPrompt, "text-prompt", "", "`words` that the text model wants before each text, such as \"query: \" for e5 (default: the model's own)")
 	flags.StringVar(&f.imageModel, "image-model", "", "image `model`, named likewise (default facebook/dinov2-small)")
 	flags.StringVar(&f.Sheet, "sheet", "", "`name` of the sheet to read from a workbook")
 	flags.StringVar(&f.Encoding, "encoding", "", "`name` of the text files' encoding, such as windows-1252 (default UTF-8)")
@@ -74,7 +75,7 @@ func (f *dataFlags) options() dataset.Options {
 
 // apply puts in opts the flags that are about the fit, and not the reading.
 func (f *dataFlags) apply(opts *clip2le.Options) {
-	opts.TextModel, opts.ImageModel = f.textModel, f.imageModel
+	opts.TextModel, opts.TextPrompt, opts.ImageModel = f.textModel, f.textPrompt, f.imageModel
 	opts.LabelsAre = enhance.LabelKind(f.labelsAre)
 	if f.givenMass() != 0 {
 		opts.LabelsAre = enhance.Top

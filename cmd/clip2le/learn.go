@@ -108,7 +108,7 @@ func (job *learnJob) check(a *app, path string) (cfg learn.Config, err error) {
 		Task: learn.Task(job.task), Method: strings.ToLower(job.method), Seed: a.seed,
 		LabelsAre: enhance.LabelKind(job.data.labelsAre), Mass: job.data.givenMass(),
 		HandOver:  pipeline.HandOver(job.recoded),
-		TextModel: job.data.textModel, ImageModel: job.data.imageModel,
+		TextModel: job.data.textModel, ImageModel: job.data.imageModel, TextPrompt: job.data.textPrompt,
 	}
 	if cfg.Params, err = parseParams(job.params); err != nil {
 		return cfg, err

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/clip2le/clip2le/internal/suggest"
 	"github.com/clip2le/clip2le/internal/parallel"
+	"github.com/clip2le/clip2le/internal/suggest"
 	"github.com/clip2le/clip2le/notice"
 )
 

@@ -98,7 +98,7 @@ func (m *Model) Marshal() ([]byte, error) { return marshal(m.proto) }
 func (m *Model) Extract(names ...string) (*Model, error) {
 	graph := m.proto.Graph
 	known := slices.Concat(graph.Output, graph.ValueInfo)
-	computed := m.tensors()
+	computed := m.Tensors()
 	var outputs []*onnxpb.ValueInfoProto
 	for _, name := range names {
 		if i := slices.IndexFunc(known, func(info *onnxpb.ValueInfoProto) bool { return info.GetName() == name }); i >= 0 {
@@ -121,8 +121,8 @@ func (m *Model) Extract(names ...string) (*Model, error) {
 	}}, nil
 }
 
-// tensors names what the main graph computes, in order.
-func (m *Model) tensors() []string {
+// Tensors names what the main graph computes, in order.
+func (m *Model) Tensors() []string {
 	var names []string
 	for _, n := range m.proto.Graph.Node {
 		if n.GetOpType() != "Constant" {

@@ -27,7 +27,7 @@ var nan = float32(math.NaN())
 func TestTheBackboneGetsFilledBoundedAndUnscaledRows(t *testing.T) {
 	twice := mapping{encode: func(x *matrix.Dense) *matrix.Dense { return matrix.Join(x, x) }}
 	x := matrix.FromRows([][]float32{{10}, {nan}, {30}})
-	f, fitted, err := Fit(t.Context(), x, scale.Fit(x), 0, twice)
+	f, fitted, err := Fit(t.Context(), x, scale.Fit(x), Vectors{}, twice)
 	if err != nil || !slices.Equal(matrix.ToDense(fitted).Data, []float32{10, 10, 20, 20, 30, 30}) {
 		t.Fatal(fitted, err)
 	}
@@ -40,7 +40,7 @@ func TestTheBackboneGetsFilledBoundedAndUnscaledRows(t *testing.T) {
 func TestVectorsPassTheBackboneBy(t *testing.T) {
 	twice := mapping{encode: func(x *matrix.Dense) *matrix.Dense { return matrix.Join(x, x) }}
 	x := matrix.FromRows([][]float32{{10, 1}, {30, nan}, {20, 3}})
-	_, fitted, err := Fit(t.Context(), x, scale.Fit(x), 1, twice)
+	_, fitted, err := Fit(t.Context(), x, scale.Fit(x), Vectors{Width: 1}, twice)
 	if err != nil || !slices.Equal(matrix.ToDense(fitted).Data, []float32{10, 10, 1, 30, 30, 2, 20, 20, 3}) {
 		t.Error(fitted, err)
 	}

@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/clip2le/clip2le/models/pretrained/internal/safetensors"
 	"github.com/clip2le/clip2le/models/pretrained/internal/transformer"
 	"github.com/clip2le/clip2le/runtime"
 )
 
 // body is the large part of an encoder: from tokens or pixels to their states.
 type body interface {
-	// graph returns the model to run, which has one output.
+	// graph returns the model to run, whose outputs are the last states and then those of any inner layers.
 	graph() ([]byte, error)
 	// feed returns graph's inputs for a batch of token ids [n, tokens] or pixels [n, 3, height, width].
 	feed(batch runtime.Tensor) ([]runtime.Tensor, error)
@@ -26,13 +25,20 @@ type body interface {
 	close() error
 }
 
-const safetensorsFile = "model.safetensors"
+const (
+	safetensorsFile = "model.safetensors"
+	// shardIndexFile says in which of several safetensors files each weight lies.
+	shardIndexFile = "model.safetensors.index.json"
+)
 
 // onnxFiles are the places where repositories keep their ONNX form.
 var onnxFiles = []string{"onnx/model.onnx", "model.onnx"}
 
 // findBody takes the first form of the model that serves, or only the given file if there is one. It returns the file.
 func findBody(ctx context.Context, files *source, s *settings, only string) (body, string, error) {
+	if only == "" && hasCachedSafetensors(files, s) {
+		return openBuiltBody(ctx, files, s)
+	}
 	var unsuited error
 	for _, file := range onnxFiles {
 		if only != "" && only != file {
@@ -45,15 +51,22 @@ func findBody(ctx context.Context, files *source, s *settings, only string) (bod
 		case errors.Is(err, errNoEncoder): // Such as a classifier's, whose safetensors may still serve.
 			unsuited = err
 			delete(files.used, file)
-		case !isMissing(err) || only == file:
+		case !isUnavailable(err) || only == file:
 			return nil, "", err
 		}
 	}
-	b, err := openBuiltBody(ctx, files, s)
+	b, file, err := openBuiltBody(ctx, files, s)
 	if err != nil && unsuited != nil {
 		return nil, "", unsuited
 	}
-	return b, safetensorsFile, err
+	return b, file, err
+}
+
+// hasCachedSafetensors reports whether the hub's cache has weights that serve, and no ONNX file. The
+// transformers library leaves it so, and that file would be a second download of the same model.
+func hasCachedSafetensors(files *source, s *settings) bool {
+	isCached := files.isCached(safetensorsFile) || files.isCached(shardIndexFile)
+	return isCached && s.config.Check(s.isImage()) == nil && !slices.ContainsFunc(onnxFiles, files.isCached)
 }
 
 // howToExport is the advice for a model that cannot be run as it is.
@@ -73,42 +86,35 @@ func howToExport(files *source, s *settings) string {
 
 // builtBody is a model whose graph is built from its safetensors.
 type builtBody struct {
-	file     *os.File
+	weights  *checkpoint
 	model    *transformer.Model
 	settings *settings
 }
 
-func openBuiltBody(ctx context.Context, files *source, s *settings) (body, error) {
+// openBuiltBody also returns the file that names the weights.
+func openBuiltBody(ctx context.Context, files *source, s *settings) (body, string, error) {
 	if err := s.config.Check(s.isImage()); err != nil {
-		return nil, fmt.Errorf("it has no ONNX form (onnx/model.onnx or model.onnx), and %w; %s", err, howToExport(files, s))
+		return nil, "", fmt.Errorf("it has no ONNX form (onnx/model.onnx or model.onnx), and %w; %s", err, howToExport(files, s))
 	}
-	path, err := files.path(ctx, safetensorsFile)
+	weights, err := openCheckpoint(ctx, files)
 	if isMissing(err) {
-		return nil, fmt.Errorf("%w; if its weights are in another form, %s", err, howToExport(files, s))
+		return nil, "", fmt.Errorf("%w; if its weights are in another form, %s", err, howToExport(files, s))
 	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	weights, err := safetensors.Parse(file, info.Size())
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", safetensorsFile, err), file.Close())
-	}
-	return &builtBody{file, transformer.New(s.config, weights), s}, nil
+	return &builtBody{weights, transformer.New(s.config, weights.tensors), s}, weights.name, nil
+}
+
+func (b *builtBody) textOutputs() transformer.Outputs {
+	return transformer.Outputs{FirstOnly: b.settings.head.needsFirstTokenOnly(), Inner: b.settings.innerLayers()}
 }
 
 func (b *builtBody) graph() ([]byte, error) {
 	if b.settings.isImage() {
 		return b.model.ImageGraph(b.settings.processor.Size.Y, b.settings.processor.Size.X)
 	}
-	return b.model.WordGraph(b.settings.head.needsFirstTokenOnly())
+	return b.model.WordGraph(b.textOutputs())
 }
 
 func (b *builtBody) feed(batch runtime.Tensor) ([]runtime.Tensor, error) {
@@ -128,7 +134,7 @@ func (b *builtBody) portable() ([]byte, error) {
 	if b.settings.isImage() {
 		return b.graph()
 	}
-	return b.model.TokenGraph(b.settings.head.needsFirstTokenOnly())
+	return b.model.TokenGraph(b.textOutputs())
 }
 
-func (b *builtBody) close() error { return b.file.Close() }
+func (b *builtBody) close() error { return b.weights.close() }

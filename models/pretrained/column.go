@@ -28,17 +28,29 @@ type Column struct {
 	name    string
 	reader  reader
 	cache   *vectorcache.Cache
+	width   int
 
 	// The counts so far. Repeated and cached values are not encoded.
-	rows, present, cut, encoded int
-	tokens, unknown, fragments  int
-	cacheErr                    error
+	rows, present, long, cut, encoded int
+	tokens, unknown, fragments        int
+	cacheErr                          error
 }
 
 // Column starts on the column with the given name.
 func (e *Encoder) Column(name string) *Column {
-	return &Column{encoder: e, name: name, reader: e.reader, cache: e.cache, cacheErr: e.cacheErr}
+	return &Column{encoder: e, name: name, reader: e.reader, cache: e.cache, cacheErr: e.cacheErr, width: e.Width()}
 }
+
+// FeatureColumn is [Encoder.Column] for a fit. In each row the model's own vector comes first, and then
+// the mean states of some inner layers, if it is a text model that shows them.
+func (e *Encoder) FeatureColumn(name string) *Column {
+	c := e.Column(name)
+	c.width = e.network.width()
+	return c
+}
+
+// Width returns the number of values in a row.
+func (c *Column) Width() int { return c.width }
 
 // Encode is [Encoder.Encode] for the column's next rows.
 func (c *Column) Encode(ctx context.Context, values []string) (*matrix.Dense, error) {
@@ -59,8 +71,9 @@ func (e *Encoder) EncodeNames(ctx context.Context, names []string, ending string
 	if !ok {
 		return nil, errors.New("names need a text encoder")
 	}
-	r.ending, r.maxTokens = r.tokenizer.Encode(ending), min(r.maxTokens, maxTokens)
-	c := &Column{encoder: e, name: "name" + ending, reader: r}
+	r.ending, r.maxTokens = r.tokenizer.Encode(ending), min(r.maxTokens, len(r.promptTokens())+maxTokens)
+	r.oneWindow = true
+	c := &Column{encoder: e, name: "name" + ending, reader: r, width: e.Width()}
 	return c.encode(ctx, names, func(string) bool { return false })
 }
 
@@ -100,6 +113,9 @@ func cellError(column string, row int, path string, err error) error {
 	kind := notice.BadData
 	if errors.Is(err, notice.TooLarge) {
 		kind = notice.TooLarge
+	}
+	if picture.IsDataURL(path) {
+		return notice.Errorf(kind, "row %d, column %q: %w", row+1, column, err)
 	}
 	return notice.Errorf(kind, "row %d, column %q: %q: %w", row+1, column, path, err)
 }

@@ -96,17 +96,20 @@ func TestNotesSumUpAColumnsBlocks(t *testing.T) {
 	t.Setenv(vectorcache.LimitVariable, "")
 	c := mustOpen(t, Text, tiny.Text(t)).Column("review")
 	fits := strings.Repeat("good ", tiny.MaxTokens-2)
-	vectors := testkit.Must(c.Encode(t.Context(), []string{fits, fits + "film", ""}))
+	testkit.Must(c.Encode(t.Context(), []string{fits, fits + "film", ""}))
 	testkit.Must(c.Encode(t.Context(), []string{strings.Repeat("猫", 1e5)}))
 	notes := c.Notes()
-	if len(notes) != 4 || notes[0].Kind != EmptyCells || notes[1].Kind != TextsCut || notes[2].Kind != UnknownWords || notes[3].Kind != NotCached {
+	var kinds []notice.Kind
+	for _, note := range notes {
+		kinds = append(kinds, note.Kind)
+	}
+	if !slices.Equal(kinds, []notice.Kind{EmptyCells, LongTexts, TextsCut, UnknownWords, NotCached}) {
 		t.Fatalf("notes %+v", notes)
 	}
-	if !strings.Contains(notes[0].Text, "empty in 1 of 4 rows") || !strings.HasPrefix(notes[1].Text, `2 of 3 texts in column "review"`) {
-		t.Errorf("notes %+v", notes)
-	}
-	if !slices.Equal(vectors.Row(0), vectors.Row(1)) {
-		t.Error("a cut text differs from its start")
+	for k, want := range []string{"empty in 1 of 4 rows", `2 of 3 texts in column "review"`, `1 of 3 texts in column "review"`} {
+		if !strings.Contains(notes[k].Text, want) {
+			t.Errorf("the note %q lacks %q", notes[k].Text, want)
+		}
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 )
 
-// ONNX returns the encoder as one file for other programs, with the output "embedding" [n, width].
+// ONNX returns the encoder as one file for other programs, whose output "embedding" is a row of [Encoder.FeatureColumn] for each input.
 // A text encoder takes input_ids and attention_mask, padded on the right, and an image encoder
 // takes pixel_values. The metadata holds the tokenizer or the image settings, and the identity.
 func (e *Encoder) ONNX() ([]byte, error) {
@@ -35,7 +35,7 @@ func (e *Encoder) ONNX() ([]byte, error) {
 		}
 		mask = g.OpWith("Cast", onnxgraph.Attrs{"to": onnxgraph.Float}, byName[maskInput])
 	}
-	g.Output("embedding", s.head.apply(g, g.Inline(content, inputs...)[0], e.network.rank, mask), onnxgraph.Float, onnxgraph.Batch, e.Width())
+	g.Output("embedding", s.head.apply(g, g.Inline(content, inputs...), e.network.rank, mask), onnxgraph.Float, onnxgraph.Batch, e.network.width())
 
 	identity, err := json.Marshal(e.identity)
 	if err != nil {

@@ -31,7 +31,7 @@ type job struct {
 }
 
 func (c *Column) encode(ctx context.Context, values []string, isMissing func(string) bool) (*matrix.Dense, error) {
-	j := &job{Column: c, values: values, vectors: matrix.NewDense(len(values), c.encoder.Width())}
+	j := &job{Column: c, values: values, vectors: matrix.NewDense(len(values), c.Width())}
 	originals, err := j.findOriginals(ctx, isMissing)
 	if err != nil {
 		return nil, err
@@ -93,6 +93,9 @@ func (c *Column) count(d description) {
 	c.tokens += d.tokens
 	c.unknown += d.unknown
 	c.fragments += d.fragments
+	if d.long {
+		c.long++
+	}
 	if d.cut {
 		c.cut++
 	}
@@ -130,15 +133,18 @@ func (j *job) readCache(rows []int) (left []int) {
 	return left
 }
 
-// batches groups rows that have equally many tokens, so that none needs padding. The
+// batches groups rows that have equally many tokens, so that none needs padding. A long text is a group of its own. The
 // groups come in a mixed order, so that the pace so far tells the time that is left.
 func (j *job) batches(rows []int) [][]int {
 	byLength := map[int][]int{}
-	for _, row := range rows {
-		length := j.described[row].tokens
-		byLength[length] = append(byLength[length], row)
-	}
 	var all [][]int
+	for _, row := range rows {
+		if d := j.described[row]; d.long {
+			all = append(all, []int{row})
+		} else {
+			byLength[d.tokens] = append(byLength[d.tokens], row)
+		}
+	}
 	for _, length := range slices.Sorted(maps.Keys(byLength)) {
 		size := max(1, j.encoder.network.batchTokens/max(length, 1))
 		all = slices.AppendSeq(all, slices.Chunk(byLength[length], size))
@@ -169,13 +175,19 @@ func (j *job) run(ctx context.Context, rows []int) error {
 }
 
 func (j *job) runBatch(ctx context.Context, rows []int) error {
-	var batch runtime.Tensor
+	var inputs []runtime.Tensor
 	for _, row := range rows {
-		if err := j.reader.add(&batch, j.values[row], j.described[row]); err != nil {
+		read, err := j.reader.read(j.values[row], j.described[row])
+		if err != nil {
 			return cellError(j.name, j.rows+row, j.values[row], err)
 		}
+		inputs = append(inputs, read...)
 	}
-	vectors, err := j.encoder.network.run(ctx, batch)
+	run := j.encoder.network.run
+	if j.described[rows[0]].long {
+		run = j.encoder.network.runWindows
+	}
+	vectors, err := run(ctx, inputs)
 	if err != nil {
 		return notice.Errorf(BadModel, "cannot encode row %d of column %q: %w", j.rows+rows[0]+1, j.name, err)
 	}

@@ -23,9 +23,10 @@ type network struct {
 	body           body
 	settings       *settings
 	states, vector *runtime.Session
-	rank           int // Of the body's output.
-	width          int
-	batchTokens    int
+	rank           int // Of the body's first output.
+	// widths holds that of the model's own vector, and then that of each inner layer.
+	widths      []int
+	batchTokens int
 }
 
 // openNetwork takes over b, even if it fails.
@@ -57,55 +58,70 @@ func (n *network) start(ctx context.Context, rt runtime.Options) error {
 	if err != nil {
 		return err
 	}
-	n.rank = len(states.Shape)
+	n.rank = len(states[0].Shape)
 
 	g := onnxgraph.New("head")
-	const tokens, height, width, vectorWidth = -2, -3, -4, -5 // Each negative number stands for a size that is left open.
-	input := g.Input("states", onnxgraph.Float, []int{onnxgraph.Batch, tokens, height, width}[:n.rank]...)
-	g.Output("vector", n.settings.head.apply(g, input, n.rank, ""), onnxgraph.Float, onnxgraph.Batch, vectorWidth)
+	const vectorWidth = -2 // Each negative number stands for a size that is left open.
+	var inputs []onnxgraph.Value
+	for k, output := range states {
+		open := []int{onnxgraph.Batch, -3 - 3*k, -4 - 3*k, -5 - 3*k}
+		inputs = append(inputs, g.Input(fmt.Sprint("states_", k), onnxgraph.Float, open[:len(output.Shape)]...))
+	}
+	g.Output("vector", n.settings.head.apply(g, inputs, n.rank, ""), onnxgraph.Float, onnxgraph.Batch, vectorWidth)
 	if graph, err = g.Marshal(); err != nil {
 		return err
 	}
 	if n.vector, err = runtime.Open(ctx, rt, graph); err != nil {
 		return err
 	}
-	vector, err := n.vector.Run(ctx, states)
+	vector, err := n.vector.Run(ctx, states...)
 	if err != nil {
 		return err
 	}
-	n.width = len(vector[0].Float32)
+	n.widths = []int{len(vector[0].Float32)}
+	for _, inner := range states[1:] {
+		width := inner.Shape[len(inner.Shape)-1]
+		n.widths[0] -= width
+		n.widths = append(n.widths, width)
+	}
 	return nil
 }
 
-func (n *network) runBody(ctx context.Context, batch runtime.Tensor) (runtime.Tensor, error) {
+// width returns the number of values that the network gives for each input.
+func (n *network) width() (sum int) {
+	for _, width := range n.widths {
+		sum += width
+	}
+	return sum
+}
+
+func (n *network) runBody(ctx context.Context, batch runtime.Tensor) ([]runtime.Tensor, error) {
 	inputs, err := n.body.feed(batch)
 	if err != nil {
-		return runtime.Tensor{}, err
+		return nil, err
 	}
 	outputs, err := n.states.Run(ctx, inputs...)
 	if err != nil {
-		return runtime.Tensor{}, err
+		return nil, err
 	}
-	states := outputs[0]
-	if rank := len(states.Shape); rank < 2 || rank > 4 || states.Shape[0] != batch.Shape[0] || len(states.Float32) == 0 {
-		return runtime.Tensor{}, fmt.Errorf("for an input %v the model gave %v, not [n, tokens, k] or [n, k]", batch.Shape, states.Shape)
+	for _, states := range outputs {
+		if rank := len(states.Shape); rank < 2 || rank > 4 || states.Shape[0] != batch.Shape[0] || len(states.Float32) == 0 {
+			return nil, fmt.Errorf("for an input %v the model gave %v, not [n, tokens, k] or [n, k]", batch.Shape, states.Shape)
+		}
 	}
-	return states, nil
+	return outputs, nil
 }
 
-// run returns a vector for each value of a batch.
-func (n *network) run(ctx context.Context, batch runtime.Tensor) (*matrix.Dense, error) {
-	states, err := n.runBody(ctx, batch)
+// run returns a row for each of some batches of one, all of the same shape.
+func (n *network) run(ctx context.Context, inputs []runtime.Tensor) (*matrix.Dense, error) {
+	states, err := n.runBody(ctx, stack(inputs))
 	if err != nil {
 		return nil, err
 	}
 	// The head takes a value at a time, since the order of its sums, and so their last bits, depend on the size of a batch.
-	vectors := matrix.NewDense(batch.Shape[0], n.width)
-	one := runtime.Tensor{Shape: append([]int{1}, states.Shape[1:]...)}
-	size := len(states.Float32) / vectors.Rows
+	vectors := matrix.NewDense(len(inputs), n.width())
 	for i := range vectors.Rows {
-		one.Float32 = states.Float32[i*size:][:size]
-		if err := n.vector.RunInto(ctx, []runtime.Tensor{{Shape: []int{1, n.width}, Float32: vectors.Row(i)}}, one); err != nil {
+		if err := n.vector.RunInto(ctx, []runtime.Tensor{{Shape: []int{1, vectors.Cols}, Float32: vectors.Row(i)}}, valueOf(states, i)...); err != nil {
 			return nil, err
 		}
 	}
@@ -113,6 +129,40 @@ func (n *network) run(ctx context.Context, batch runtime.Tensor) (*matrix.Dense,
 		return nil, errors.New("the model gave values that are not finite")
 	}
 	return vectors, nil
+}
+
+// runWindows returns one row for all the windows of a long text. Each fills a CPU's batch by itself.
+func (n *network) runWindows(ctx context.Context, windows []runtime.Tensor) (*matrix.Dense, error) {
+	vectors := matrix.NewDense(len(windows), n.width())
+	for i := range windows {
+		vector, err := n.run(ctx, windows[i:i+1])
+		if err != nil {
+			return nil, err
+		}
+		copy(vectors.Row(i), vector.Data)
+	}
+	pooled := matrix.NewDense(1, vectors.Cols)
+	poolWindows(pooled.Data, vectors, n.widths)
+	return pooled, nil
+}
+
+// stack joins batches of one.
+func stack(inputs []runtime.Tensor) runtime.Tensor {
+	batch := runtime.Tensor{Shape: append([]int{len(inputs)}, inputs[0].Shape[1:]...)}
+	for _, input := range inputs {
+		batch.Int64 = append(batch.Int64, input.Int64...)
+		batch.Float32 = append(batch.Float32, input.Float32...)
+	}
+	return batch
+}
+
+// valueOf returns the states of a batch's value i, as batches of one.
+func valueOf(states []runtime.Tensor, i int) (own []runtime.Tensor) {
+	for _, batch := range states {
+		size := len(batch.Float32) / batch.Shape[0]
+		own = append(own, runtime.Tensor{Shape: append([]int{1}, batch.Shape[1:]...), Float32: batch.Float32[i*size:][:size]})
+	}
+	return own
 }
 
 func (n *network) close() error {

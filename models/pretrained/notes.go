@@ -17,7 +17,7 @@ const (
 
 // Notes remarks on all the rows so far.
 func (c *Column) Notes() []notice.Note {
-	return slices.Concat(c.emptyNotes(), c.cutNotes(), c.languageNotes(), c.cacheNotes())
+	return slices.Concat(c.emptyNotes(), c.lengthNotes(), c.languageNotes(), c.cacheNotes())
 }
 
 func (c *Column) emptyNotes() []notice.Note {
@@ -31,13 +31,20 @@ func (c *Column) emptyNotes() []notice.Note {
 	return []notice.Note{notice.Notef(EmptyCells, "the %s column %q is empty in %d of %d rows, which count as missing values", kind, c.name, c.rows-c.present, c.rows)}
 }
 
-func (c *Column) cutNotes() []notice.Note {
-	r, isText := c.reader.(textReader)
-	if !isText || c.cut == 0 {
-		return nil
+func (c *Column) lengthNotes() (notes []notice.Note) {
+	r, _ := c.reader.(textReader)
+	if c.long > 0 {
+		notes = append(notes, notice.Notef(LongTexts, "%d of %d texts in column %q are longer than the %d tokens that the text model reads at once, so they were read in windows",
+			c.long, c.present, c.name, r.maxTokens))
 	}
-	return []notice.Note{notice.Notef(TextsCut, "%d of %d texts in column %q were cut to the %d tokens that the text model reads",
-		c.cut, c.present, c.name, r.maxTokens)}
+	switch {
+	case c.cut > 0 && r.oneWindow:
+		notes = append(notes, notice.Notef(TextsCut, "%d of %d texts in column %q were cut to %d tokens, as in the model's fit; a new fit would read them whole",
+			c.cut, c.present, c.name, r.maxTokens))
+	case c.cut > 0:
+		notes = append(notes, notice.Warnf(TextsCut, "%d of %d texts in column %q were cut to the limit of %d tokens", c.cut, c.present, c.name, r.limit()))
+	}
+	return notes
 }
 
 // languageNotes warns of texts that the model's vocabulary was not made for.

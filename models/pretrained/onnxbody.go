@@ -7,7 +7,9 @@ import (
 	"math"
 	"os"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/runtime"
@@ -26,9 +28,10 @@ var errNoEncoder = errors.New("is no encoder")
 
 // onnxBody is a model's own ONNX file.
 type onnxBody struct {
-	path, output string
-	inputs       []onnxgraph.Port
-	batches      bool
+	path    string
+	outputs []string
+	inputs  []onnxgraph.Port
+	batches bool
 	// ready is the file's content until the first call of graph, if it can run as it is.
 	ready []byte
 }
@@ -49,12 +52,13 @@ func readONNXBody(ctx context.Context, files *source, s *settings, file string) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	if len(model.Outputs()) > 1 || !model.SelfContained() {
+	output, ok := chooseOutput(model.Outputs(), s)
+	outputs := append([]string{output}, innerOutputs(model, s.innerLayers())...)
+	if len(model.Outputs()) > 1 || len(outputs) > 1 || !model.SelfContained() {
 		content = nil
 	}
-	output, ok := chooseOutput(model.Outputs(), s)
 	if ok && content == nil {
-		model, err = model.Extract(output)
+		model, err = model.Extract(outputs...)
 	}
 	if err != nil {
 		return nil, err
@@ -67,7 +71,7 @@ func readONNXBody(ctx context.Context, files *source, s *settings, file string) 
 			return nil, fmt.Errorf("cannot find the weights of %s: %v", file, err) //nolint:errorlint // The model itself is not missing.
 		}
 	}
-	b := &onnxBody{path: at, output: output, inputs: model.Inputs(), ready: content}
+	b := &onnxBody{path: at, outputs: outputs, inputs: model.Inputs(), ready: content}
 	b.batches = !model.QuantisesDynamically() && (b.inputs[0].Shape == nil || b.inputs[0].Shape[0] < 0)
 	return b, nil
 }
@@ -77,6 +81,9 @@ func contract(s *settings) string {
 		return fmt.Sprintf("an image encoder takes float [n, 3, %d, %d], and gives float last_hidden_state, pooler_output or image_embeds",
 			s.processor.Size.Y, s.processor.Size.X)
 	}
+	if s.head.unpooled > 0 {
+		return "include_prompt is false, so it must take int64 input_ids [n, tokens] and give float last_hidden_state [n, tokens, k]"
+	}
 	return "a sentence encoder takes int64 input_ids [n, tokens], perhaps with attention_mask and token_type_ids, " +
 		"and gives float last_hidden_state [n, tokens, k] or sentence_embedding [n, k]"
 }
@@ -84,17 +91,40 @@ func contract(s *settings) string {
 // chooseOutput prefers a model's own pooling to its tokens' states.
 func chooseOutput(outputs []onnxgraph.Port, s *settings) (name string, ok bool) {
 	names := []string{"sentence_embedding", "text_embeds", "last_hidden_state", "token_embeddings"}
-	if s.isImage() && s.head.needsFirstTokenOnly() { // A ViT's pooler_output is often a layer that was never trained.
+	switch {
+	case s.isImage() && s.head.needsFirstTokenOnly(): // A ViT's pooler_output is often a layer that was never trained.
 		names = []string{"image_embeds", "last_hidden_state", "pooler_output"}
-	} else if s.isImage() {
+	case s.isImage():
 		names = []string{"image_embeds", "pooler_output", "last_hidden_state"}
+	case s.head.unpooled > 0: // A file's own pooling cannot know where the prompt ends.
+		names = []string{"last_hidden_state", "token_embeddings"}
 	}
 	for _, name := range names {
 		if slices.ContainsFunc(outputs, func(p onnxgraph.Port) bool { return p.Name == name && p.Type == onnxgraph.Float }) {
 			return name, true
 		}
 	}
-	return outputs[0].Name, len(outputs) == 1 && outputs[0].Type == onnxgraph.Float && outputs[0].Name != "logits"
+	return outputs[0].Name, len(outputs) == 1 && outputs[0].Type == onnxgraph.Float && outputs[0].Name != "logits" && s.head.unpooled == 0
+}
+
+// layerEnd matches the name that PyTorch's exporter gives the states after a layer of BERT's or DistilBERT's kind.
+var layerEnd = regexp.MustCompile(`/layer\.(\d+)/(?:output/LayerNorm|output_layer_norm)/(?:Add_1|LayerNormalization)_output_0$`)
+
+// innerOutputs returns the tensors that hold the states of the given layers, or none if the file does not name them all.
+func innerOutputs(model *onnxgraph.Model, layers []int) []string {
+	names := make([]string, len(layers))
+	for _, name := range model.Tensors() {
+		if match := layerEnd.FindStringSubmatch(name); match != nil {
+			layer, _ := strconv.Atoi(match[1]) // They are digits.
+			if k := slices.Index(layers, layer); k >= 0 {
+				names[k] = name
+			}
+		}
+	}
+	if slices.Contains(names, "") {
+		return nil
+	}
+	return names
 }
 
 func suits(inputs []onnxgraph.Port, s *settings) bool {
@@ -123,7 +153,7 @@ func (b *onnxBody) graph() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if model, err = model.Extract(b.output); err != nil {
+	if model, err = model.Extract(b.outputs...); err != nil {
 		return nil, err
 	}
 	return model.Marshal()

@@ -42,7 +42,9 @@ const (
 	ChangedModel notice.Kind = "changed-model"
 	// EmptyCells counts the rows that have no text or no path.
 	EmptyCells notice.Kind = "empty-cells"
-	// TextsCut counts the texts that were longer than the encoder reads.
+	// LongTexts counts the texts that were read in windows.
+	LongTexts notice.Kind = "long-texts"
+	// TextsCut counts the texts that were not read to their end.
 	TextsCut notice.Kind = "texts-cut"
 	// UnknownWords says that the encoder's vocabulary lacks much of a column.
 	UnknownWords notice.Kind = "unknown-words"
@@ -62,6 +64,10 @@ type Identity struct {
 	Weights string `json:"weights"`
 	// Checksum is a SHA-256 over the weights and every file of settings that was read.
 	Checksum string `json:"checksum"`
+	// Recipe numbers the way in which values are read and pooled. It is 0 in models of format 2.
+	Recipe int `json:"recipe,omitempty"`
+	// Prompt, if any, comes before each text in place of the model's own.
+	Prompt string `json:"prompt,omitempty"`
 }
 
 // String returns the name that [Open] takes for this very model.
@@ -85,12 +91,21 @@ type Encoder struct {
 // Open loads an encoder of the given kind. Its name is a folder, or a repository with an optional
 // "hf:" before it and "@REVISION" after it, or "" for the default. The caller closes the result.
 func Open(ctx context.Context, kind, name string, rt runtime.Options) (*Encoder, error) {
+	return OpenWithPrompt(ctx, kind, name, "", rt)
+}
+
+// OpenWithPrompt is [Open] for a model that wants some words before each text, such as e5's "query: ". Images have none.
+func OpenWithPrompt(ctx context.Context, kind, name, prompt string, rt runtime.Options) (*Encoder, error) {
+	want := Identity{Kind: kind, Recipe: wholeRecipe}
+	if kind == Text {
+		want.Prompt = prompt
+	}
 	name = cmp.Or(name, defaultModels[kind])
 	files, err := newSource(name, rt.Offline)
 	if err != nil {
 		return nil, notice.Errorf(notice.BadOption, "%s model: %w", kind, err).Trying(kind+"-model", "")
 	}
-	return open(ctx, Identity{Kind: kind}, files, rt)
+	return open(ctx, want, files, rt)
 }
 
 // Reopen loads the encoder that id names, and fails if its files have changed. What is cached needs no network.
@@ -108,6 +123,7 @@ func ReopenAt(ctx context.Context, id Identity, name string, rt runtime.Options)
 		if err != nil {
 			return nil, notice.Errorf(BadModel, "%s model: %w", id.Kind, err)
 		}
+		files.verified = id.Checksum != ""
 		return open(ctx, id, files, rt)
 	}
 	encoder, err := attempt(true)
@@ -140,7 +156,7 @@ func open(ctx context.Context, want Identity, files *source, rt runtime.Options)
 }
 
 func load(ctx context.Context, want Identity, files *source, rt runtime.Options) (*Encoder, error) {
-	s, err := readSettings(ctx, want.Kind, files)
+	s, err := readSettings(ctx, want, files)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +165,7 @@ func load(ctx context.Context, want Identity, files *source, rt runtime.Options)
 		return nil, err
 	}
 	e := &Encoder{reader: s.reader}
-	e.identity, err = files.identity(want.Kind, weights)
+	e.identity, err = files.identity(Identity{Kind: want.Kind, Weights: weights, Recipe: want.Recipe, Prompt: want.Prompt})
 	if err == nil && want.Checksum != "" && want.Checksum != e.identity.Checksum {
 		err = notice.Errorf(ChangedModel, "the files of %s are not those of the %s model that the fit used, %s; name that one, or fit again",
 			files.name, want.Kind, want).Trying(want.Kind+"-model", "")
@@ -162,21 +178,12 @@ func load(ctx context.Context, want Identity, files *source, rt runtime.Options)
 	}
 	place, err := vectorcache.FromEnvironment()
 	e.cacheErr = err
-	e.cache = vectorcache.Open(place, cacheName(e.identity, rt.Provider), e.Width())
+	e.cache = vectorcache.Open(place, cacheName(e.identity, rt.Provider), e.network.width())
 	return e, nil
 }
 
-// recipeVersion rises whenever the same files and input would give other vectors, so that no older ones are read from the cache.
-const recipeVersion = 1
-
-// cacheName tells providers apart, since their last bits differ.
-func cacheName(id Identity, provider runtime.Provider) string {
-	const digits = 32
-	return strings.Join([]string{id.Kind, id.Checksum[:digits], string(cmp.Or(provider, runtime.CPU)), fmt.Sprint(recipeVersion)}, "-")
-}
-
-// Width returns the number of values in a vector.
-func (e *Encoder) Width() int { return e.network.width }
+// Width returns the number of values in the model's own vector.
+func (e *Encoder) Width() int { return e.network.widths[0] }
 
 // Identity names the model.
 func (e *Encoder) Identity() Identity { return e.identity }

@@ -65,7 +65,7 @@ func TestAModelFromTheHubIsTheSameAsInAFolder(t *testing.T) {
 	tiny.OwnCache(t)
 	folder := tiny.Text(t)
 	h := newFakeHub(t, folder)
-	want := Identity{Kind: Text, Repository: "a/b", Commit: commit, Weights: safetensorsFile, Checksum: mustOpen(t, Text, folder).Identity().Checksum}
+	want := Identity{Kind: Text, Repository: "a/b", Commit: commit, Weights: safetensorsFile, Recipe: wholeRecipe, Checksum: mustOpen(t, Text, folder).Identity().Checksum}
 	for _, name := range []string{"a/b", "hf:a/b", "a/b@" + commit} {
 		if got := mustOpen(t, Text, name).Identity(); got != want {
 			t.Errorf("%s is %+v", name, got)
@@ -117,8 +117,8 @@ func padded(e *Encoder, texts ...string) []runtime.Tensor {
 	shape := []int{len(texts), tiny.MaxTokens}
 	ids, mask := make([]int64, shape[0]*shape[1]), make([]int64, shape[0]*shape[1])
 	for i, text := range texts {
-		tokens, _ := e.reader.(textReader).tokens(text)
-		for k, id := range tokens {
+		windows, _ := e.reader.(textReader).windows(text)
+		for k, id := range windows[0] {
 			ids[i*shape[1]+k], mask[i*shape[1]+k] = id, 1
 		}
 	}

@@ -2,12 +2,9 @@ package pretrained
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
-	"strings"
 
 	"github.com/clip2le/clip2le/models/picture"
-	"github.com/clip2le/clip2le/models/pretrained/internal/tokenizer"
 	"github.com/clip2le/clip2le/models/pretrained/internal/vectorcache"
 	"github.com/clip2le/clip2le/runtime"
 )
@@ -16,8 +13,8 @@ import (
 type reader interface {
 	// describe looks at a value, cheaply.
 	describe(value string) (description, error)
-	// add appends a value to a batch of others that have as many tokens.
-	add(batch *runtime.Tensor, value string, d description) error
+	// read returns a value as a batch of one, or a long text as one for each window.
+	read(value string, d description) ([]runtime.Tensor, error)
 	// sample returns a batch of one.
 	sample() runtime.Tensor
 }
@@ -28,7 +25,8 @@ type description struct {
 	key vectorcache.Key
 	// tokens measures the work. unknown counts those that the vocabulary lacks, and fragments those that continue a word.
 	tokens, unknown, fragments int
-	cut                        bool
+	// long says that a text takes several windows, and cut that it is not read to its end.
+	long, cut bool
 }
 
 func keyOf(content []byte) vectorcache.Key {
@@ -36,49 +34,10 @@ func keyOf(content []byte) vectorcache.Key {
 	return vectorcache.Key(sum[:])
 }
 
-type textReader struct {
-	tokenizer *tokenizer.Tokenizer
-	// maxTokens counts those that frame the text.
-	maxTokens int
-	lower     bool
-	prompt    string
-	// ending follows each text, and is never cut.
-	ending []int64
+type imageReader struct {
+	processor *picture.Processor
+	decode    func(content []byte) (*picture.Picture, error)
 }
-
-func (r textReader) tokens(text string) (ids []int64, cut bool) {
-	text = r.prompt + strings.TrimSpace(text)
-	if r.lower {
-		text = strings.ToLower(text)
-	}
-	room := max(1, r.maxTokens-len(r.tokenizer.Frame(r.ending)))
-	ids, cut = r.tokenizer.Head(text, room)
-	return r.tokenizer.Frame(ids, r.ending), cut
-}
-
-// describe hashes the tokens, so texts that the model cannot tell apart are encoded once.
-func (r textReader) describe(text string) (description, error) {
-	ids, cut := r.tokens(text)
-	content, err := binary.Append(nil, binary.LittleEndian, ids)
-	return description{
-		key: keyOf(content), cut: cut,
-		tokens: len(ids), unknown: r.tokenizer.CountUnknown(ids), fragments: r.tokenizer.CountFragments(ids),
-	}, err
-}
-
-func (r textReader) add(batch *runtime.Tensor, text string, _ description) error {
-	ids, _ := r.tokens(text)
-	batch.Int64 = append(batch.Int64, ids...)
-	batch.Shape = []int{len(batch.Int64) / max(1, len(ids)), len(ids)}
-	return nil
-}
-
-func (r textReader) sample() runtime.Tensor {
-	ids := r.tokenizer.Frame([]int64{0})
-	return runtime.Tensor{Shape: []int{1, len(ids)}, Int64: ids}
-}
-
-type imageReader struct{ processor *picture.Processor }
 
 // pixelsPerToken is ViT's usual patch.
 const pixelsPerToken = 16 * 16
@@ -88,31 +47,23 @@ func (r imageReader) describe(path string) (description, error) {
 	return description{key: keyOf(content), tokens: 1 + r.processor.Size.X*r.processor.Size.Y/pixelsPerToken}, err
 }
 
-func (r imageReader) add(batch *runtime.Tensor, path string, d description) error {
+func (r imageReader) read(path string, d description) ([]runtime.Tensor, error) {
 	content, err := picture.ReadFile(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if keyOf(content) != d.key {
-		return errors.New("the file changed while it was being read")
+		return nil, errors.New("the file changed while it was being read")
 	}
-	decoded, err := picture.Decode(content)
+	decoded, err := r.decode(content)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.processor.Pixels(r.grow(batch), decoded)
-	return nil
+	input := r.sample()
+	r.processor.Pixels(input.Float32, decoded)
+	return []runtime.Tensor{input}, nil
 }
 
-// grow adds an image of zeros to a batch, and returns its values.
-func (r imageReader) grow(batch *runtime.Tensor) []float32 {
-	before := len(batch.Float32)
-	batch.Float32 = append(batch.Float32, make([]float32, r.processor.Values())...)
-	batch.Shape = []int{len(batch.Float32) / r.processor.Values(), 3, r.processor.Size.Y, r.processor.Size.X}
-	return batch.Float32[before:]
-}
-
-func (r imageReader) sample() (batch runtime.Tensor) {
-	r.grow(&batch)
-	return batch
+func (r imageReader) sample() runtime.Tensor {
+	return runtime.Tensor{Shape: []int{1, 3, r.processor.Size.Y, r.processor.Size.X}, Float32: make([]float32, r.processor.Values())}
 }

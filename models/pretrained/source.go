@@ -25,6 +25,8 @@ type source struct {
 	snapshot *hub.Snapshot
 	// used holds the path of each file that decides the vectors.
 	used map[string]string
+	// verified says that a checksum will show whether the right files were used, so that one which is not cached may pass for absent.
+	verified bool
 }
 
 // IsName reports whether name is a folder that exists, or has the form of a repository's name.
@@ -92,10 +94,14 @@ func isMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, hub.ErrMissing)
 }
 
-// lacks reports whether err is about a file that the model is known not to have. Offline, it may only not be cached.
-func (s *source) lacks(err error) bool {
-	return isMissing(err) && len(s.used) > 0 && (s.snapshot == nil || !s.snapshot.Offline())
-}
+// isUnavailable also holds for a file that the model may have, but that cannot be downloaded now.
+func isUnavailable(err error) bool { return isMissing(err) || errors.Is(err, hub.ErrNotCached) }
+
+// lacks reports whether err is about a file of a model that exists, and is known not to have it.
+func (s *source) lacks(err error) bool { return isMissing(err) && len(s.used) > 0 }
+
+// isCached reports whether a file of a model from the hub needs no download.
+func (s *source) isCached(file string) bool { return s.snapshot != nil && s.snapshot.IsCached(file) }
 
 func (s *source) read(ctx context.Context, file string) ([]byte, error) {
 	path, err := s.path(ctx, file)
@@ -108,7 +114,7 @@ func (s *source) read(ctx context.Context, file string) ([]byte, error) {
 // readOptional decodes a JSON file into settings, which stay as they are if the model has no such file.
 func (s *source) readOptional(ctx context.Context, file string, settings any) error {
 	content, err := s.read(ctx, file)
-	if isMissing(err) {
+	if isMissing(err) || s.verified && isUnavailable(err) {
 		return nil
 	}
 	if err != nil {
@@ -120,8 +126,8 @@ func (s *source) readOptional(ctx context.Context, file string, settings any) er
 	return nil
 }
 
-// identity names the files that were used so far.
-func (s *source) identity(kind, weights string) (Identity, error) {
+// identity completes id with the files that were used so far.
+func (s *source) identity(id Identity) (Identity, error) {
 	all := sha256.New()
 	for _, file := range slices.Sorted(maps.Keys(s.used)) {
 		sum, err := hashFile(s.used[file])
@@ -130,7 +136,8 @@ func (s *source) identity(kind, weights string) (Identity, error) {
 		}
 		fmt.Fprintf(all, "%x  %s\n", sum, file) // As sha256sum prints it.
 	}
-	id := Identity{Kind: kind, Folder: s.folder, Weights: weights, Checksum: hex.EncodeToString(all.Sum(nil))}
+	id.Checksum = hex.EncodeToString(all.Sum(nil))
+	id.Folder = s.folder
 	if s.snapshot != nil {
 		id.Repository, id.Commit = s.snapshot.Repo(), s.snapshot.Commit()
 	}

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -15,13 +16,19 @@ import (
 	"github.com/clip2le/clip2le/internal/atomicfile"
 )
 
-const lockPoll = 50 * time.Millisecond
+const (
+	lockPoll = 50 * time.Millisecond
+	// lockMode lets a group share a cache. As in huggingface_hub, the umask does not narrow it.
+	lockMode = 0o664
+)
 
 // cache is one repository's part of the hub's cache:
 //
 //	models--OWNER--NAME/blobs/ETAG               a file's content
 //	models--OWNER--NAME/snapshots/COMMIT/FILE    a link to its blob
 //	models--OWNER--NAME/refs/REVISION            the newest commit seen of a branch or tag
+//	models--OWNER--NAME/.no_exist/COMMIT/FILE    empty, for a file that the commit lacks
+//	models--OWNER--NAME/trees/COMMIT.json        all the commit's files, if `hf download` has listed them
 //	.locks/models--OWNER--NAME/ETAG.lock         held while the blob is written
 type cache struct {
 	folder, locks string
@@ -38,6 +45,34 @@ func (c cache) ref(revision string) string {
 
 func (c cache) snapshot(commit, file string) string {
 	return filepath.Join(c.folder, "snapshots", commit, filepath.FromSlash(file))
+}
+
+func (c cache) absence(commit, file string) string {
+	return filepath.Join(c.folder, ".no_exist", commit, filepath.FromSlash(file))
+}
+
+// lacks reports whether a commit is known to have no such file.
+func (c cache) lacks(commit, file string) bool {
+	if exists(c.absence(commit, file)) {
+		return true
+	}
+	var tree struct {
+		Version int `json:"format_version"`
+		Files   map[string]struct{}
+	}
+	content, err := os.ReadFile(filepath.Join(c.folder, "trees", commit+".json"))
+	if err != nil || json.Unmarshal(content, &tree) != nil || tree.Version != 1 {
+		return false
+	}
+	_, listed := tree.Files[file]
+	return !listed
+}
+
+// recordAbsence only saves a question to the hub, so it may fail, as in a cache that is read-only.
+func (c cache) recordAbsence(commit, file string) {
+	if path := c.absence(commit, file); makeParents(path) == nil {
+		_ = atomicfile.WriteBytes(path, nil)
+	}
 }
 
 // commitOf returns the commit that revision last stood for, or "" if the cache has nothing of it.
@@ -70,7 +105,8 @@ func (c cache) add(ctx context.Context, path, etag string, download func(blob st
 	if exists(path) {
 		return nil
 	}
-	blob, lock := filepath.Join(c.folder, "blobs", etag), flock.New(filepath.Join(c.locks, etag+".lock"))
+	blob := filepath.Join(c.folder, "blobs", etag)
+	lock := flock.New(filepath.Join(c.locks, etag+".lock"), flock.SetPermissions(lockMode))
 	if err := makeParents(blob, path, lock.Path()); err != nil {
 		return err
 	}
@@ -78,6 +114,7 @@ func (c cache) add(ctx context.Context, path, etag string, download func(blob st
 		return err
 	}
 	defer lock.Close()
+	_ = os.Chmod(lock.Path(), lockMode) // Only its owner may, who has then done so.
 	if exists(path) {
 		return nil
 	}

@@ -9,9 +9,12 @@ import (
 	"time"
 )
 
-// ErrMissing is wrapped by the error for a file that the hub says it lacks, or
-// that is not cached in offline mode.
-var ErrMissing = errors.New("not found")
+var (
+	// ErrMissing is wrapped by the error for a file that the hub says it lacks, now or as the cache recalls.
+	ErrMissing = errors.New("not found")
+	// ErrNotCached is wrapped by the error for a file that the hub may have, while only the cache serves.
+	ErrNotCached = errors.New("not found in the cache")
+)
 
 // Client fetches files from model repositories. Any number of
 // goroutines and processes may share a cache.

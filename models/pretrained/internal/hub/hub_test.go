@@ -135,7 +135,7 @@ func TestCacheServesWithoutTheHub(t *testing.T) {
 	h := newFakeHub(t)
 	offline := *h.Client
 	offline.Offline = true
-	if _, err := offline.fetch(t.Context(), repo, file); !errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), "offline") {
+	if _, err := offline.fetch(t.Context(), repo, file); !errors.Is(err, ErrNotCached) || errors.Is(err, ErrMissing) || !strings.Contains(err.Error(), "offline") {
 		t.Errorf("offline and not cached: %v", err)
 	}
 	want := h.mustFetch(t.Context(), t, repo)

@@ -93,15 +93,25 @@ func (c *Client) send(ctx context.Context, method, address string, from int) (*h
 	response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusNotFound:
-		return nil, fmt.Errorf("%w on the hub; check the name and any @revision", ErrMissing)
+		return nil, notFound{response.Header.Get("X-Repo-Commit")}
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return nil, fmt.Errorf("the hub answered %s; check the name, and set HF_TOKEN if the model is private or gated", response.Status)
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-		return nil, transient{fmt.Errorf("the hub answered %s; try again later", response.Status), askedPause(response.Header)}
+		return nil, transient{fmt.Errorf("the hub answered %s; try again later", response.Status), askedPause(response.StatusCode, response.Header)}
 	}
 	return nil, fmt.Errorf("the hub answered %s; check HF_ENDPOINT and any proxy", response.Status)
 }
+
+// notFound is the hub's answer for a repository, revision or file that it lacks.
+type notFound struct {
+	// commit is the one that lacks the file, if the hub says.
+	commit string
+}
+
+func (notFound) Error() string { return "not found on the hub; check the name and any @revision" }
+
+func (notFound) Unwrap() error { return ErrMissing }
 
 // checkRedirect ends a look-up that has its answer, and keeps the token from every
 // other origin; net/http alone would pass it to subdomains and other ports.

@@ -37,15 +37,14 @@ func (t transient) Unwrap() []error {
 	return []error{t.error, &backoff.RetryAfterError{Duration: t.pause}}
 }
 
-// resetPattern finds the seconds left in a RateLimit header, such as `"resolvers";r=0;t=55`.
-var resetPattern = regexp.MustCompile(`;\s*t=(\d+)`)
+// spentPattern finds the seconds to wait in a RateLimit header that has no requests left, such as `"resolvers";r=0;t=55`.
+var spentPattern = regexp.MustCompile(`;\s*r\s*=\s*0\s*;\s*t\s*=\s*(\d+)`)
 
-// askedPause reads the hub's RateLimit header, or the usual Retry-After.
-func askedPause(header http.Header) time.Duration {
+// askedPause reads the usual Retry-After, or the hub's RateLimit. That is on every answer, and means a wait only if it caused a 429.
+func askedPause(status int, header http.Header) time.Duration {
 	text := header.Get("Retry-After")
-	reset := resetPattern.FindStringSubmatch(header.Get("RateLimit"))
-	if text == "" && reset != nil {
-		text = reset[1]
+	if spent := spentPattern.FindStringSubmatch(header.Get("RateLimit")); spent != nil && status == http.StatusTooManyRequests {
+		text = spent[1]
 	}
 	seconds, err := strconv.ParseUint(text, 10, 31)
 	if err != nil {

@@ -83,16 +83,20 @@ func TestOnlyFaultsThatMayPassAreRetried(t *testing.T) {
 }
 
 func TestTheHubSetsThePause(t *testing.T) {
+	const limited, down = http.StatusTooManyRequests, http.StatusServiceUnavailable
 	for _, c := range []struct {
+		status      int
 		name, value string
 		want        time.Duration
 	}{
-		{"Retry-After", "7", 7 * time.Second}, {"Retry-After", "86400", longestPause}, {"Retry-After", "soon", 0},
-		{"RateLimit", `"resolvers";r=0;t=55`, 55 * time.Second},
+		{down, "Retry-After", "7", 7 * time.Second}, {limited, "Retry-After", "86400", longestPause}, {limited, "Retry-After", "soon", 0},
+		{limited, "RateLimit", `"resolvers";r=0;t=55`, 55 * time.Second},
+		{limited, "RateLimit", `"resolvers";r=10;t=55`, 0},
+		{down, "RateLimit", `"resolvers";r=0;t=55`, 0},
 	} {
 		header := http.Header{}
 		header.Set(c.name, c.value)
-		if got := askedPause(header); got != c.want {
+		if got := askedPause(c.status, header); got != c.want {
 			t.Errorf("%s: %s gives %v", c.name, c.value, got)
 		}
 	}
@@ -142,7 +146,7 @@ func TestARevisionIsPinnedOnlineAndOffline(t *testing.T) {
 		for name, commit := range map[string]string{repo: h.commits[0], repo + "@refs/pr/1": h.commits[1], repo + "@" + h.commits[1]: h.commits[1]} {
 			wantFile(t, testkit.Must(h.Snapshot(name)), "config.json", commit)
 		}
-		if _, err := h.fetch(t.Context(), repo+"@v9", "config.json"); !errors.Is(err, ErrMissing) {
+		if _, err := h.fetch(t.Context(), repo+"@v9", "config.json"); errors.Is(err, ErrMissing) == h.Offline || err == nil {
 			t.Errorf("an unknown revision: %v", err)
 		}
 	}

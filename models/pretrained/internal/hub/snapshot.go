@@ -46,17 +46,21 @@ func (s *Snapshot) Repo() string { return s.repo }
 // Commit returns the commit of the files that were fetched.
 func (s *Snapshot) Commit() string { return s.commit }
 
-// Offline reports whether only the cache serves.
-func (s *Snapshot) Offline() bool { return s.offline != nil }
+// IsCached reports whether a file needs no download. The commit must be known, as it is after a first Fetch.
+func (s *Snapshot) IsCached(file string) bool {
+	return s.commit != "" && exists(s.store.snapshot(s.commit, file))
+}
 
 // Fetch returns the path in the cache of a file, such as "onnx/model.onnx", and downloads
 // it if need be. If the hub gives no usable first answer, what is cached serves, with a note.
 func (s *Snapshot) Fetch(ctx context.Context, file string) (string, error) {
-	if path := s.store.snapshot(s.commit, file); s.commit != "" && exists(path) {
-		return path, nil
-	}
-	if s.offline != nil {
-		return "", fmt.Errorf("%s: %w in the cache %s, and %w", file, ErrMissing, s.client.Cache, s.offline)
+	switch {
+	case s.IsCached(file):
+		return s.store.snapshot(s.commit, file), nil
+	case s.commit != "" && s.store.lacks(s.commit, file):
+		return "", fmt.Errorf("%s: %w", file, notFound{s.commit})
+	case s.offline != nil:
+		return "", s.notCached(file)
 	}
 	address, v, err := s.lookUp(ctx, file)
 	switch {
@@ -67,6 +71,7 @@ func (s *Snapshot) Fetch(ctx context.Context, file string) (string, error) {
 		s.commit, s.offline = s.store.commitOf(s.revision), err
 		return s.Fetch(ctx, file)
 	case err != nil:
+		s.recordAbsence(file, err)
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
 	s.commit, s.reached = v.commit, true
@@ -82,6 +87,23 @@ func (s *Snapshot) Fetch(ctx context.Context, file string) (string, error) {
 		return "", fmt.Errorf("cannot download %s: %w", file, err)
 	}
 	return path, s.store.remember(s.revision, v.commit)
+}
+
+func (s *Snapshot) notCached(file string) error {
+	err := fmt.Errorf("%s: %w %s, and %v", file, ErrNotCached, s.client.Cache, s.offline) //nolint:errorlint // Another file's answer says nothing of this one.
+	if s.commit == "" {
+		return err
+	}
+	return fmt.Errorf("%w; if the model has no such file, name its folder %s instead", err, s.store.snapshot(s.commit, ""))
+}
+
+// recordAbsence keeps the hub's word, if err is such, that a commit has no such file.
+// Some mirrors name no commit in that answer, which is then about the one that they gave before.
+func (s *Snapshot) recordAbsence(file string, err error) {
+	answer, ok := errors.AsType[notFound](err)
+	if commit := cmp.Or(answer.commit, s.commit); ok && namePattern.MatchString(commit) && (s.reached || answer.commit != "") {
+		s.store.recordAbsence(commit, file)
+	}
 }
 
 // noteworthySize, in bytes, keeps a model's handful of settings files out of the notes.
@@ -108,7 +130,11 @@ func (s *Snapshot) lookUp(ctx context.Context, file string) (address string, v v
 		return retry(ctx, s.client, tries, func() (version, error) { return s.client.lookUp(ctx, address) })
 	}
 	v, err = ask(s.revision)
-	if err == nil && s.commit != "" && v.commit != s.commit { // The branch has moved since the first file.
+	answered := v.commit
+	if answer, ok := errors.AsType[notFound](err); ok {
+		answered = answer.commit
+	}
+	if s.commit != "" && answered != "" && answered != s.commit { // The branch has moved since the first file.
 		v, err = ask(s.commit)
 	}
 	if err == nil && s.commit != "" && v.commit != s.commit {

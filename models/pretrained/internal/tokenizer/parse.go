@@ -1,10 +1,12 @@
 package tokenizer
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // file is the part of tokenizer.json that decides a text's tokens.
@@ -14,6 +16,7 @@ type file struct {
 	PreTokenizer  splitterSpec  `json:"pre_tokenizer"`
 	PostProcessor postProcessor `json:"post_processor"`
 	Model         modelSpec
+	Truncation    struct{ Direction string }
 }
 
 // modelSpec holds the fields of every type of subword model.
@@ -49,13 +52,13 @@ type postProcessor struct {
 	CLS, SEP      [2]any                           // A token and its id.
 }
 
-// Parse reads the content of a tokenizer.json file. It ignores the file's padding and truncation.
+// Parse reads the content of a tokenizer.json file. Of its padding and truncation it keeps only the side of the cut.
 func Parse(content []byte) (*Tokenizer, error) {
 	var f file
 	if err := json.Unmarshal(content, &f); err != nil {
 		return nil, fmt.Errorf("not a tokenizer's file: %w", err)
 	}
-	t := &Tokenizer{}
+	t := &Tokenizer{cutSide: strings.ToLower(cmp.Or(f.Truncation.Direction, "right"))}
 	var err error
 	if t.normalise, err = f.Normalizer.build(); err != nil {
 		return nil, err

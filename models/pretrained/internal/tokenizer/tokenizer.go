@@ -18,6 +18,7 @@ type Tokenizer struct {
 
 	first, last                 []int64 // Go around a text.
 	rawTokens, normalisedTokens []addedToken
+	cutSide                     string
 }
 
 // model covers one word with tokens.
@@ -36,16 +37,34 @@ func (t *Tokenizer) Encode(text string) []int64 {
 // Head returns the first limit ids of [Tokenizer.Encode], and whether there are more.
 // It reads little more of a long text than it needs.
 func (t *Tokenizer) Head(text string, limit int) (ids []int64, cut bool) {
+	ids = t.encodeEnough(len(text), limit, func(size int) string { return text[:size] })
+	return ids[:min(len(ids), limit)], len(ids) > limit
+}
+
+// Tail is [Tokenizer.Head] for the last ids.
+func (t *Tokenizer) Tail(text string, limit int) []int64 {
+	ids := t.encodeEnough(len(text), limit, func(size int) string { return text[len(text)-size:] })
+	return ids[max(len(ids)-limit, 0):]
+}
+
+// encodeEnough encodes ever larger parts of a text of so many bytes, until one is whole or well past the limit.
+func (t *Tokenizer) encodeEnough(whole, limit int, part func(size int) string) []int64 {
 	const bytesPerToken = 16 // Three times what English takes, so that the first try is mostly enough.
 	for size := bytesPerToken * max(limit, 1); ; size *= 2 {
-		ids = t.Encode(text[:min(size, len(text))])
-		// An early end changes only the last word, which WordPiece lets have 100 pieces.
+		ids := t.Encode(part(min(size, whole)))
+		// A cut changes only the word that it falls in, which WordPiece lets have 100 pieces.
 		const margin = 128
-		if size >= len(text) || len(ids) > limit+margin {
-			return ids[:min(len(ids), limit)], len(ids) > limit
+		if size >= whole || len(ids) > limit+margin {
+			return ids
 		}
 	}
 }
+
+// CutSide returns the side, "left" or "right", on which the file wants a long text cut.
+func (t *Tokenizer) CutSide() string { return t.cutSide }
+
+// Leading returns how many tokens [Tokenizer.Frame] puts before a text.
+func (t *Tokenizer) Leading() int { return len(t.first) }
 
 // CountUnknown returns how many of ids stand for text that the vocabulary lacks.
 func (t *Tokenizer) CountUnknown(ids []int64) (count int) {

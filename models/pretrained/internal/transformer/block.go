@@ -3,20 +3,25 @@ package transformer
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/matrix"
 )
 
-// blocks passes states [n, tokens, width] through every block. The mask, if there is one, is added to
-// the attention scores. With firstOnly, the last block computes the first token alone: [n, 1, width].
-func (b *builder) blocks(states, mask onnxgraph.Value, firstOnly bool) onnxgraph.Value {
+// blocks passes states [n, tokens, width] through every block, and returns the last one's states and then those of the inner
+// ones. The mask, if there is one, is added to the attention scores.
+func (b *builder) blocks(states, mask onnxgraph.Value, wanted Outputs) []onnxgraph.Value {
+	var inner []onnxgraph.Value
 	for i := 0; i < b.config.Layers && b.err == nil; i++ {
 		at := fmt.Sprintf("%s%d.", b.family.names.block, i)
-		states = b.block(at, states, mask, firstOnly && i == b.config.Layers-1)
+		states = b.block(at, states, mask, wanted.FirstOnly && i == b.config.Layers-1)
+		if slices.Contains(wanted.Inner, i) {
+			inner = append(inner, states)
+		}
 	}
-	return states
+	return slices.Insert(inner, 0, states)
 }
 
 // block is self-attention and then a feed-forward layer, each added to its input.

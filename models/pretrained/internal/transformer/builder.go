@@ -81,11 +81,23 @@ func (b *builder) has(name string) bool {
 
 func (b *builder) constant(m *matrix.Dense) onnxgraph.Value { return b.Floats(m.Data, m.Rows, m.Cols) }
 
-// finish returns the graph with states [n, tokens, width] as its output.
-func (b *builder) finish(states onnxgraph.Value) ([]byte, error) {
+// Outputs says which states a graph gives: last_hidden_state, and then those of some inner layers.
+type Outputs struct {
+	// FirstOnly has the last layer compute the first token alone: [n, 1, width].
+	FirstOnly bool
+	// Inner lists layers, counted from 0.
+	Inner []int
+}
+
+// finish returns the graph with states [n, tokens, width] as its outputs.
+func (b *builder) finish(states ...onnxgraph.Value) ([]byte, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	b.Output("last_hidden_state", states, onnxgraph.Float, onnxgraph.Batch, -3, b.config.Width)
+	const lastTokens, tokens = -3, -2 // Each negative number stands for a size that is left open.
+	b.Output("last_hidden_state", states[0], onnxgraph.Float, onnxgraph.Batch, lastTokens, b.config.Width)
+	for k, inner := range states[1:] {
+		b.Output(fmt.Sprint("inner_state_", k), inner, onnxgraph.Float, onnxgraph.Batch, tokens, b.config.Width)
+	}
 	return b.Marshal()
 }

@@ -48,6 +48,9 @@ func (c Config) withDefaults() Config {
 // IsImage reports whether the model is of a known family that reads images.
 func (c Config) IsImage() bool { return families[c.Family].image }
 
+// Depth returns the number of layers.
+func (c Config) Depth() int { return c.withDefaults().Layers }
+
 // MaxTokens returns how many tokens a text model has positions for, or 0 if the file does not say.
 func (c Config) MaxTokens() int { return max(0, c.Positions-c.firstPosition()) }
 

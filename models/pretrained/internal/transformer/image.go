@@ -31,7 +31,7 @@ func (m *Model) ImageGraph(height, width int) ([]byte, error) {
 	patches := b.Transpose(b.Reshape(grid, 0, 0, rows*cols), 0, 2, 1)
 	// The class token is the same for every image, so it enters with the positions, in a first row of zeros.
 	tokens := b.Op("Add", b.Op("Pad", patches, b.Ints(0, 1, 0, 0, 0, 0)), b.imagePositions(rows, cols))
-	return b.finish(b.norm("layernorm", b.blocks(tokens, "", true)))
+	return b.finish(b.norm("layernorm", b.blocks(tokens, "", Outputs{FirstOnly: true})[0]))
 }
 
 // imagePositions returns the class token plus its position, and then each patch's position: [1 + rows*cols, width].

@@ -29,23 +29,22 @@ func (m *Model) Words(ids []int64) (*matrix.Dense, error) {
 	return words, nil
 }
 
-// WordGraph returns a graph from the [Model.Words] of equally long texts, [n, tokens, width], to their
-// last_hidden_state. With firstOnly it gives only the first token's.
-func (m *Model) WordGraph(firstOnly bool) ([]byte, error) {
+// WordGraph returns a graph from the [Model.Words] of equally long texts, [n, tokens, width], to their states.
+func (m *Model) WordGraph(wanted Outputs) ([]byte, error) {
 	b := m.newBuilder()
 	words := b.Input("inputs_embeds", onnxgraph.Float, onnxgraph.Batch, -2, m.config.Width)
-	return b.finish(b.blocks(b.embed(words), "", firstOnly))
+	return b.finish(b.blocks(b.embed(words), "", wanted)...)
 }
 
 // TokenGraph is [Model.WordGraph] for other programs: it takes input_ids and attention_mask, padded on the right.
-func (m *Model) TokenGraph(firstOnly bool) ([]byte, error) {
+func (m *Model) TokenGraph(wanted Outputs) ([]byte, error) {
 	b := m.newBuilder()
 	ids := b.Input("input_ids", onnxgraph.Int64, onnxgraph.Batch, -2)
 	isText := b.OpWith("Cast", onnxgraph.Attrs{"to": onnxgraph.Bool}, b.Input("attention_mask", onnxgraph.Int64, onnxgraph.Batch, -2))
 	const never = -1e30 // A score that softmax turns into 0.
 	mask := b.Op("Unsqueeze", b.Op("Where", isText, b.Scalar(0), b.Scalar(never)), b.Ints(1, 2))
 	words := b.Op("Gather", b.constant(b.read(wordTable, free, m.config.Width)), ids)
-	return b.finish(b.blocks(b.embed(words), mask, firstOnly))
+	return b.finish(b.blocks(b.embed(words), mask, wanted)...)
 }
 
 // embed adds to each word its position, and the type of a first sentence.

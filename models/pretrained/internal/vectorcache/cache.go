@@ -102,7 +102,7 @@ func (c *Cache) learn(path string, keys []Key) {
 	c.segments = append(c.segments, path)
 }
 
-// Get writes the vector of keys[i], if it is stored, to vector(i). It reports which ones were.
+// Get writes the vector of keys[i], if it is stored, to vector(i), which may be shorter. It reports which ones were.
 func (c *Cache) Get(keys []Key, vector func(i int) []float32) (found []bool) {
 	found = make([]bool, len(keys))
 	if c == nil {

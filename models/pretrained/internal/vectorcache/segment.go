@@ -70,12 +70,13 @@ func openSegment(path string, width int) (*segmentReader, error) {
 
 func (r *segmentReader) close() { _ = r.file.Close() } // Nothing was written.
 
-// read sets dst to the vector in a row, if that is whole and belongs to key.
+// read sets dst to the vector in a row, or to as much of its start as fits, if that is whole and belongs to key.
 func (r *segmentReader) read(dst []float32, key Key, row int) bool {
 	if _, err := r.file.ReadAt(r.record, int64(r.rows*keySize+row*len(r.record))); err != nil {
 		return false
 	}
-	vector, sum := r.record[:floatSize*len(dst)], r.record[floatSize*len(dst):]
+	end := len(r.record) - crc32.Size
+	vector, sum := r.record[:end], r.record[end:]
 	if checksum(key, vector) != binary.LittleEndian.Uint32(sum) {
 		return false
 	}
