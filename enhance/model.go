@@ -14,8 +14,8 @@ import (
 // measuredRows is the most rows on which a model is compared with its fit.
 const measuredRows = 2000
 
-// Model carries a [Fit] to new rows. It holds the regression itself, and none of the table but the
-// regression's landmark rows. It is safe for concurrent use.
+// Model carries a [Fit] to new rows. It holds the regression, on synthetic landmarks, and none of the table's
+// rows. It is safe for concurrent use.
 type Model struct {
 	// Chebyshev and KL are the mean distances from the fit's result to the model's, on so many Rows of the table.
 	Rows          int

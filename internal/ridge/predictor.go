@@ -18,14 +18,21 @@ type Predictor struct {
 	bias    []float32
 }
 
-// Predictor fits y, which has a row for each of the model's.
+// Predictor fits y, which has a row for each of the model's. The result holds the landmark rows, so
+// save [Model.Anonymous] instead.
 func (m *Model) Predictor(y *matrix.Dense) *Predictor {
 	mean, products := project(m.basis, m.units.merged(y), m.units.weights)
-	p := &Predictor{space: m.space, gains: m.gains, weights: new(matrix.Dense), bias: mean}
-	var coefficients matrix.Dense
-	kernel.MulTN(&coefficients, m.solver, products)
-	kernel.MulTN(p.weights, m.whitener, &coefficients)
-	for l, c := range m.centre {
+	return m.predictor(mean, products)
+}
+
+// predictor takes the targets' mean, and their products with the features that the solver has whitened.
+func (s *solution) predictor(mean []float32, products *matrix.Dense) *Predictor {
+	p := &Predictor{space: s.space, gains: s.gains, weights: new(matrix.Dense), bias: mean}
+	kernel.MulTN(p.weights, s.solver, products)
+	if s.whitener != nil {
+		kernel.MulTN(p.weights, s.whitener, p.weights.Clone())
+	}
+	for l, c := range s.centre {
 		kernel.Axpy(p.bias, -c, p.weights.Row(l))
 	}
 	return p
@@ -47,6 +54,14 @@ func (p *Predictor) Predict(dst *matrix.Dense, x matrix.Matrix) {
 
 // AddTo adds [Predictor.Predict] to a graph.
 func (p *Predictor) AddTo(g *onnxgraph.Graph, x onnxgraph.Value) onnxgraph.Value {
+	return g.Linear(p.addSimilaritiesTo(g, x), g.Floats(p.weights.Data, p.weights.Rows, p.weights.Cols), g.Floats(p.bias))
+}
+
+// addSimilaritiesTo adds [space.similarities] to a graph.
+func (p *Predictor) addSimilaritiesTo(g *onnxgraph.Graph, x onnxgraph.Value) onnxgraph.Value {
+	if p.space.linear {
+		return g.Op("Mul", p.space.blocks[0].addPointsTo(g, x), g.Scalar(slope(p.gains[0])))
+	}
 	var terms []onnxgraph.Value
 	for k, b := range p.space.blocks {
 		if p.gains[k] > 0 {
@@ -58,7 +73,7 @@ func (p *Predictor) AddTo(g *onnxgraph.Graph, x onnxgraph.Value) onnxgraph.Value
 		exponent = g.Op("Add", exponent, term)
 	}
 	exponent = g.Op("Clip", exponent, g.Scalar(lowestExponent), g.Scalar(0))
-	return g.Linear(g.Op("Exp", exponent), g.Floats(p.weights.Data, p.weights.Rows, p.weights.Cols), g.Floats(p.bias))
+	return g.Op("Exp", exponent)
 }
 
 // addDistancesTo adds factor times the squared distances from the rows x to the landmarks to a graph.
@@ -102,7 +117,7 @@ func (p *Predictor) Stored() int {
 	stored := len(p.weights.Data)
 	for k, b := range p.space.blocks {
 		switch {
-		case p.gains[k] == 0:
+		case p.gains[k] == 0 || p.space.linear:
 		case b.dense != nil:
 			stored += len(b.dense.Data)
 		default:

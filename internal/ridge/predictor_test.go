@@ -49,7 +49,7 @@ func TestGraphPredictsAsGoDoes(t *testing.T) {
 		x.Row(0)[0], x.Row(1)[1], x.Row(2)[x.Cols-2] = float32(math.NaN()), 1e9, -1e9
 		clear(x.Row(3))
 		var want matrix.Dense
-		p := m.Predictor(y)
+		p := m.Anonymous(y)
 		p.Predict(&want, x)
 		testkit.Close(t, name, runGraph(t, x, y.Cols, p.AddTo).Data, want.Data, 2e-3)
 	}

@@ -41,11 +41,14 @@ type Options struct {
 	ColumnWeights []float32
 }
 
-// Model is a regression on fixed rows, ready for any targets. It holds 4 bytes per row and
-// landmark, and is safe for concurrent use.
+// Model is a regression on fixed rows, ready for any targets. It refers to its rows, holds 4 bytes per row
+// and landmark, and is safe for concurrent use.
 type Model struct {
 	units *units
-	*solution
+	// problem and trial are what was fitted, and the best fit to it.
+	problem problem
+	trial
+	order    []int         // of the units, at random
 	basis    *matrix.Dense // Q, with the fit equal to the targets' mean plus Q Q' diag(weights) y
 	leverage []float32     // each unit's weight in its own fit
 }
@@ -59,9 +62,9 @@ func Fit(ctx context.Context, x matrix.Matrix, y *matrix.Dense, opts Options) (*
 	}
 	order := u.shuffled(rand.New(rand.NewPCG(opts.Seed, 0x41d6e)))
 	landmarks := order[:min(cmp.Or(opts.Landmarks, DefaultLandmarks), len(order))]
-	m := &Model{units: u}
-	p := problem{x: x, y: folded(u.merged(y)), weights: u.weights, landmarks: landmarks, judged: judgedOf(order)}
-	m.solution, m.basis = search(ctx, newSpace(x, landmarks, opts), p, order)
+	m := &Model{units: u, order: order}
+	m.problem = problem{x: x, y: folded(u.merged(y)), weights: u.weights, landmarks: landmarks, judged: judgedOf(order)}
+	m.trial, m.basis = search(ctx, newSpace(x, landmarks, opts), m.problem, order)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

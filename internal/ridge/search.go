@@ -19,6 +19,8 @@ const (
 	faintest, unused = -7, math.MinInt32
 	// The widths are compared on so many units and landmarks, at a tenth of the cost of a system of 1,000 landmarks or less.
 	coarseRows, coarseLandmarks = 4000, 400
+	// rankedRows is enough to place the 17 quantiles that stand for a column's ranks.
+	rankedRows = 1000
 	// judgedRows is the most units whose leave-one-out errors are measured.
 	judgedRows = 2500
 	// worthwhile is the factor by which a step must lower the loss.
@@ -71,33 +73,43 @@ type searcher struct {
 	space *space
 	// similarities fills dst with those of the units from lo on.
 	similarities func(dst *matrix.Dense, lo int, gains []float32)
+	among        *matrix.Dense // the kernel between landmarks that are no rows, for which only one width is tried
 	phi          *matrix.Dense // the features of the last trial
 	power        int           // of the last trial's penalty, from which the next starts
 	settled      bool          // whether that penalty is known to be the best
 	trials       []trial       // so far
 }
 
-// search returns the best solution of p and the units' features under it, or nil if there is none or ctx
-// has ended. order lists the units in random order, the landmarks first.
-func search(ctx context.Context, sp *space, p problem, order []int) (*solution, *matrix.Dense) {
-	coarse, chosen := searchCoarsely(ctx, sp, p, order[:min(len(order), coarseRows)])
-	if chosen.solution == nil {
-		return nil, nil
-	}
-	sp = coarse.space
-	full := &searcher{problem: p, space: sp, power: chosen.power, phi: matrix.NewDense(p.y.Rows, len(p.landmarks))}
-	full.similarities = func(dst *matrix.Dense, lo int, gains []float32) {
+// newSearcher returns a searcher on all of p's units, which have so many features. It starts from the penalty of that power.
+func newSearcher(sp *space, p problem, features, power int) *searcher {
+	s := &searcher{problem: p, space: sp, power: power, phi: matrix.NewDense(p.y.Rows, features)}
+	s.similarities = func(dst *matrix.Dense, lo int, gains []float32) {
 		sp.similarities(dst, matrix.Slice(p.x, lo, lo+dst.Rows), gains)
 	}
+	return s
+}
+
+// search returns the best trial of p and the units' features under it. It has no solution if there is none or ctx
+// has ended. order lists the units in random order, the landmarks first.
+func search(ctx context.Context, sp *space, p problem, order []int) (trial, *matrix.Dense) {
+	coarse, chosen := searchCoarsely(ctx, sp, p, order[:min(len(order), coarseRows)])
+	if chosen.solution == nil {
+		return trial{}, nil
+	}
+	sp = coarse.space
+	if line := tryLinear(ctx, coarse, chosen, p); line != nil {
+		return line.try(ctx, chosen.widths), line.phi
+	}
+	full := newSearcher(sp, p, len(p.landmarks), chosen.power)
 	if len(full.phi.Data) == len(coarse.phi.Data) {
 		full.settled = true
-		return full.try(ctx, chosen.widths).solution, full.phi
+		return full.try(ctx, chosen.widths), full.phi
 	}
 	// More units and landmarks can bear a narrower kernel, if the targets curve: that is, if a wider one does worse.
 	curve := chosen.cost() / coarse.recall(ctx, shifted(chosen.widths, -1)).cost()
 	switch {
 	case curve > clearly:
-		return full.try(ctx, chosen.widths).solution, full.phi
+		return full.try(ctx, chosen.widths), full.phi
 	case curve > strongly && len(order) > 2*coarseRows:
 		// A trial on so many units costs more than it could gain, so a near tie goes to the narrower kernel untried.
 		narrower := coarse.recall(ctx, shifted(chosen.widths, 1))
@@ -105,13 +117,13 @@ func search(ctx context.Context, sp *space, p problem, order []int) (*solution, 
 			chosen = narrower
 		}
 		full.power = chosen.power
-		return full.try(ctx, chosen.widths).solution, full.phi
+		return full.try(ctx, chosen.widths), full.phi
 	}
 	return full.narrow(ctx, chosen.widths)
 }
 
-// narrow starts at the given widths, and narrows them for as long as that helps. It returns the best solution and its features.
-func (s *searcher) narrow(ctx context.Context, widths []int) (*solution, *matrix.Dense) {
+// narrow starts at the given widths, and narrows them for as long as that helps. It returns the best trial and its features.
+func (s *searcher) narrow(ctx context.Context, widths []int) (trial, *matrix.Dense) {
 	best, phi := s.try(ctx, widths), s.phi
 	s.phi = matrix.NewDense(phi.Dims())
 	for slices.Max(best.widths) < narrowest {
@@ -126,14 +138,14 @@ func (s *searcher) narrow(ctx context.Context, widths []int) (*solution, *matrix
 			break
 		}
 	}
-	return best.solution, phi
+	return best, phi
 }
 
 // searchCoarsely returns the best trial on the given units, and the searcher whose space it is in: sp, or sp with ranks.
 func searchCoarsely(ctx context.Context, sp *space, p problem, rows []int) (*searcher, trial) {
 	plain := newCoarseSearcher(sp, p, rows)
 	best := plain.bestWidths(ctx)
-	ranked := sp.ranked(matrix.Take(p.x, p.landmarks))
+	ranked := sp.ranked(matrix.Take(p.x, rows[:min(len(rows), rankedRows)]), matrix.Take(p.x, p.landmarks))
 	if ranked == nil || best.solution == nil {
 		return plain, best
 	}
@@ -169,7 +181,7 @@ func newCoarseSearcher(sp *space, p problem, rows []int) *searcher {
 	for _, b := range sp.blocks {
 		squared := matrix.NewDense(s.phi.Dims())
 		parallel.For(len(rows), chunkRows, func(_, lo, hi int) {
-			b.addDistances(squared.Slice(lo, hi), matrix.Slice(s.x, lo, hi), 1)
+			b.addDistances(squared.Slice(lo, hi), b.points(matrix.Slice(s.x, lo, hi)), 1)
 		})
 		const least = 1e-6 // for constant columns
 		b.spread = max(float64(kernel.Sum(ColumnMeans(squared)))/float64(squared.Cols), least)
@@ -244,7 +256,11 @@ func (s *searcher) try(ctx context.Context, widths []int) trial {
 	if ctx.Err() != nil {
 		return trial{widths: widths}
 	}
-	system := newSystem(s.problem, s.space, gains, s.phi)
+	among := s.among
+	if s.landmarks != nil {
+		among = s.phi.Take(s.landmarks)
+	}
+	system := newSystem(s.problem, s.space, gains, s.phi, among)
 	if system == nil {
 		return trial{widths: widths}
 	}

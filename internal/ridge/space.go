@@ -2,6 +2,7 @@ package ridge
 
 import (
 	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/reshape"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
@@ -15,6 +16,8 @@ const farthest = 5
 type space struct {
 	blocks     []*block // those that have columns
 	blockCount int      // with those that have none
+	// linear says that the space has one dense block, whose points stand in place of the similarities.
+	linear bool
 }
 
 // A block is some columns, and the landmarks' points in them. Dense columns are standardised or
@@ -71,40 +74,72 @@ func (b *block) fit(x matrix.Matrix, landmarks []int, columnWeights []float32) {
 		if b.index > 0 {
 			b.scaler.Share()
 		}
-		b.storeDense(own.Take(landmarks))
+		b.store(b.standardised(own.Take(landmarks)))
 	case *matrix.Sparse:
 		b.unitRows = scale.FitUnitRows(own)
 		kernel.Multiply(b.unitRows.Weight, b.unitRows.Weight, b.unitRows.Rarity)
 		if b.factor != nil {
 			kernel.Multiply(b.unitRows.Weight, b.unitRows.Weight, b.factor)
 		}
-		points := b.unitRows.Apply(own.Take(landmarks))
-		b.norms, b.sparse = squaredLengths(points), reshape.Transpose(points)
+		b.store(b.unitRows.Apply(own.Take(landmarks)))
 	}
 }
 
-// storeDense stores the landmarks of a dense block.
-func (b *block) storeDense(landmarks matrix.Matrix) {
-	points := b.standardised(landmarks)
-	b.norms, b.dense = squaredLengths(points), new(matrix.Dense)
-	kernel.Transpose(b.dense, points)
+// store makes points the block's landmarks.
+func (b *block) store(points matrix.Matrix) {
+	b.norms = squaredLengths(points)
+	switch points := points.(type) {
+	case *matrix.Dense:
+		b.dense = new(matrix.Dense)
+		kernel.Transpose(b.dense, points)
+	case *matrix.Sparse:
+		b.sparse = reshape.Transpose(points)
+	}
 }
 
-// ranked returns the space in which the table's own columns count by their ranks among the landmarks.
+// points returns the points of the rows x in each block.
+func (s *space) points(x matrix.Matrix) []matrix.Matrix {
+	points := make([]matrix.Matrix, len(s.blocks))
+	for k, b := range s.blocks {
+		points[k] = b.points(x)
+	}
+	return points
+}
+
+// withLandmarks returns the space whose landmarks are the given points of each block.
+func (s *space) withLandmarks(points []matrix.Matrix) *space {
+	other := &space{blockCount: s.blockCount}
+	for k, b := range s.blocks {
+		copied := *b
+		copied.store(points[k])
+		other.blocks = append(other.blocks, &copied)
+	}
+	return other
+}
+
+// ranked returns the space in which the table's own columns count by their ranks in a sample of rows.
 // It returns nil if those columns are sparse or absent, or nearly all close to normal.
-func (s *space) ranked(landmarks matrix.Matrix) *space {
+func (s *space) ranked(sample, landmarks matrix.Matrix) *space {
 	const nearlyAll = 0.9
 	b := *s.blocks[0]
 	if b.index > 0 || b.dense == nil {
 		return nil
 	}
-	own := matrix.ToDense(b.columns.Apply(landmarks))
+	own := matrix.ToDense(b.columns.Apply(sample))
 	b.ranks = scale.FitRanks(matrix.ToDense(b.scaler.Apply(own)))
 	if float64(b.ranks.Normal) > nearlyAll*float64(own.Cols) {
 		return nil
 	}
-	b.storeDense(own)
+	b.store(b.points(landmarks))
 	return &space{blocks: append([]*block{&b}, s.blocks[1:]...), blockCount: s.blockCount}
+}
+
+// points returns the points of the rows x, which have all the table's columns.
+func (b *block) points(x matrix.Matrix) matrix.Matrix {
+	if b.dense == nil {
+		return b.unitRows.Apply(b.columns.Apply(x))
+	}
+	return b.standardised(b.columns.Apply(x))
 }
 
 // standardised returns the points of a dense block's rows.
@@ -132,17 +167,15 @@ func squaredLengths(points matrix.Matrix) []float32 {
 	return lengths
 }
 
-// addDistances adds factor times the squared distance from each row of x to each of the first dst.Cols landmarks to dst.
-func (b *block) addDistances(dst *matrix.Dense, x matrix.Matrix, factor float32) {
-	var lengths []float32
-	if b.dense != nil {
-		points := b.standardised(b.columns.Apply(x))
-		lengths = squaredLengths(points)
+// addDistances adds factor times the squared distance from each point to each of the first dst.Cols landmarks to dst.
+// It may overwrite the points.
+func (b *block) addDistances(dst *matrix.Dense, points matrix.Matrix, factor float32) {
+	lengths := squaredLengths(points)
+	switch points := points.(type) {
+	case *matrix.Dense:
 		kernel.Scale(points.Data, -2*factor, points.Data)
 		kernel.Gemm(false, false, dst.Rows, dst.Cols, points.Cols, points.Data, points.Cols, b.dense.Data, b.dense.Cols, true, dst.Data, dst.Cols)
-	} else {
-		points := b.unitRows.Apply(b.columns.Apply(x))
-		lengths = squaredLengths(points)
+	case *matrix.Sparse:
 		b.addSparseProducts(dst, points, -2*factor)
 	}
 	for i, length := range lengths {
@@ -171,13 +204,30 @@ func (b *block) addSparseProducts(dst *matrix.Dense, points *matrix.Sparse, fact
 
 // similarities fills dst with the kernel between each row of x and each landmark, on one thread.
 func (s *space) similarities(dst *matrix.Dense, x matrix.Matrix, gains []float32) {
+	if s.linear {
+		kernel.Scale(dst.Data, slope(gains[0]), scale.Values(s.blocks[0].points(x)))
+		return
+	}
 	clear(dst.Data)
 	for k, b := range s.blocks {
 		if gains[k] > 0 {
-			b.addDistances(dst, x, -gains[k])
+			b.addDistances(dst, b.points(x), -gains[k])
 		}
 	}
 	exponentiate(dst.Data)
+}
+
+// amongLandmarks returns the kernel between the landmarks, given their points, which it may overwrite.
+func (s *space) amongLandmarks(points []matrix.Matrix, gains []float32) *matrix.Dense {
+	count := len(s.blocks[0].norms)
+	among := matrix.NewDense(count, count)
+	parallel.For(count, chunkRows, func(_, lo, hi int) {
+		for k, b := range s.blocks {
+			b.addDistances(among.Slice(lo, hi), matrix.Slice(points[k], lo, hi), -gains[k])
+		}
+		exponentiate(among.Slice(lo, hi).Data)
+	})
+	return among
 }
 
 // lowestExponent keeps products of kernel values clear of slow denormal numbers.

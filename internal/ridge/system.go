@@ -20,7 +20,7 @@ type problem struct {
 	x         matrix.Matrix
 	y         *matrix.Dense
 	weights   []float32
-	landmarks []int // rows of x
+	landmarks []int // rows of x, or nil if the landmarks are no rows
 	judged    []int // the rows whose leave-one-out errors make the loss
 }
 
@@ -44,7 +44,7 @@ type features struct {
 	space    *space
 	gains    []float32
 	centre   []float32     // the mean similarity to each landmark
-	whitener *matrix.Dense // of the kernel among the landmarks
+	whitener *matrix.Dense // of the kernel among the landmarks; nil in a linear space
 }
 
 // A system is the normal equations of a problem at one kernel width.
@@ -67,11 +67,10 @@ type solution struct {
 }
 
 // newSystem turns phi, the units' similarities to the landmarks under the gains, into their features.
-// It returns nil if there are none.
-func newSystem(p problem, sp *space, gains []float32, phi *matrix.Dense) *system {
+// among is the kernel between the landmarks, or nil in a linear space. It returns nil if there are no features.
+func newSystem(p problem, sp *space, gains []float32, phi, among *matrix.Dense) *system {
 	s := &system{problem: p, features: features{space: sp, gains: gains, centre: weightedMeans(phi, p.weights)}, phi: phi, basis: new(matrix.Dense)}
-	among := phi.Take(p.landmarks)
-	for shift := jitter; s.whitener == nil; shift *= 10 {
+	for shift := jitter; among != nil && s.whitener == nil; shift *= 10 {
 		if shift > 1 {
 			return nil
 		}
@@ -82,7 +81,9 @@ func newSystem(p problem, sp *space, gains []float32, phi *matrix.Dense) *system
 			kernel.Sub(phi.Row(i), phi.Row(i), s.centre)
 		}
 	})
-	whiten(phi, s.whitener)
+	if s.whitener != nil {
+		whiten(phi, s.whitener)
+	}
 	s.gram = gram(phi, p.weights)
 	s.mean, s.products = project(phi, p.y, p.weights)
 	return s

@@ -16,6 +16,8 @@ import (
 const (
 	// pieces is the number of straight pieces that stand for a column's distribution function.
 	pieces = 16
+	// A piece ends at the mean of so many neighbouring values, so that a saved model holds no one row's.
+	knotRows = 4
 	// rankedRows is the most rows from which the quantiles are read.
 	rankedRows = 20_000
 	// A column is close to normal if so many of its quantiles have this correlation with the normal ones.
@@ -80,15 +82,46 @@ func (r *Ranks) fitColumn(j int, sorted []float32, normal bool) {
 		}
 		return float32((share - 0.5) * math.Sqrt(12)) // a uniform share has variance 1/12
 	}
-	r.base[j] = score(sorted[0])
+	knots := knotsOf(sorted, score)
+	r.base[j] = knots[0].score
 	for k := range pieces {
-		from, to := sorted[k*(len(sorted)-1)/pieces], sorted[(k+1)*(len(sorted)-1)/pieces]
-		r.start.Row(k)[j], r.width.Row(k)[j] = from, 1
-		if to > from {
-			r.width.Row(k)[j] = min(to-from, math.MaxFloat32)
-			r.rise.Row(k)[j] = score(to) - score(from)
+		from, to := knots[min(k, len(knots)-1)], knots[min(k+1, len(knots)-1)]
+		r.start.Row(k)[j], r.width.Row(k)[j] = from.value, 1
+		if to.value > from.value {
+			r.width.Row(k)[j] = min(to.value-from.value, math.MaxFloat32)
+			r.rise.Row(k)[j] = to.score - from.score
 		}
 	}
+}
+
+// A knot is the end of a piece.
+type knot struct{ value, score float32 }
+
+// knotsOf returns evenly spaced knots, of which no two share a row. A short column has fewer than one for each piece.
+func knotsOf(sorted []float32, score func(float32) float32) []knot {
+	rows := max(min(knotRows, len(sorted)/2), 1)
+	knots := make([]knot, min(pieces+1, len(sorted)/rows))
+	for k := range knots {
+		first := k * (len(sorted) - rows) / max(len(knots)-1, 1)
+		var values, scores float64
+		for _, v := range sorted[first : first+rows] {
+			values += float64(v)
+			scores += float64(score(v))
+		}
+		knots[k] = knot{float32(values / float64(rows)), float32(scores / float64(rows))}
+	}
+	if last := len(knots) - 1; last > 0 {
+		// The outer knots lie half their rows inside the range, so the outer pieces go on by as much.
+		beyond := float64(rows-1) / 2 / (float64(len(sorted)-rows) / float64(last))
+		knots[0], knots[last] = knots[0].awayFrom(knots[1], beyond), knots[last].awayFrom(knots[last-1], beyond)
+	}
+	return knots
+}
+
+// awayFrom returns k, moved away from other by a share of their distance.
+func (k knot) awayFrom(other knot, share float64) knot {
+	value := float64(k.value) + share*(float64(k.value)-float64(other.value))
+	return knot{finite(value), k.score + float32(share)*(k.score-other.score)}
 }
 
 // Apply returns the scores of x.

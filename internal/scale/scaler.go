@@ -13,6 +13,9 @@ const (
 	// margin is the share of a column's range by which its bounds lie outside it. That leaves room for
 	// the tails of new rows, and keeps a network from extrapolating.
 	margin = 0.1
+	// The bounds are rounded outwards, on a grid that cuts the range into so many steps or up to twice as many.
+	// Exact ones would tell the reader of a saved model some row's value, such as the top salary.
+	boundSteps = 16
 	// roundingError is the range, relative to its values, of a column that varies only in float32's last two bits.
 	roundingError = 4e-7
 )
@@ -45,8 +48,7 @@ func Fit(x matrix.Matrix) *Scaler {
 		} else {
 			s.Shift[j] = float32(mean)
 		}
-		s.Low[j] = finite(float64(c.least) - margin*c.span())
-		s.High[j] = finite(float64(c.most) + margin*c.span())
+		s.Low[j], s.High[j] = c.bounds()
 		if sparse { // an empty cell must stay empty
 			s.Low[j], s.High[j] = min(s.Low[j], 0), max(s.High[j], 0)
 		}
@@ -55,6 +57,17 @@ func Fit(x matrix.Matrix) *Scaler {
 		}
 	})
 	return s
+}
+
+// bounds returns limits that lie a margin or a little more outside the column's range.
+func (c *column) bounds() (low, high float32) {
+	if c.span() == 0 {
+		return c.least, c.most
+	}
+	step := math.Exp2(math.Floor(math.Log2(c.span() / boundSteps)))
+	low = finite(step * math.Floor((float64(c.least)-margin*c.span())/step))
+	high = finite(step * math.Ceil((float64(c.most)+margin*c.span())/step))
+	return low, high
 }
 
 // finite returns the float32 nearest to v that is not infinite.

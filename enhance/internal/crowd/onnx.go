@@ -49,7 +49,7 @@ func (g graph) matMulNT(a value, b *matrix.Dense) value {
 // AddTo implements observation.Server.
 func (s *server) AddTo(to *onnxgraph.Graph, features, labels, codes value) value {
 	g := graph{to}
-	predicted := s.link.addSound(g, s.predictor.AddTo(to, features, labels, codes))
+	predicted := s.link.addSound(g, s.predictor.AddTo(to, features, codes))
 	if !s.rule.consensus {
 		predicted = s.link.noise().addApply(g, predicted, len(s.link.rates))
 	}

@@ -15,7 +15,7 @@ const mostCount = 1e9
 // A server applies a fitted model to new rows. It needs no imitation, as every step has a closed form.
 // It knows no annotators: each new ballot counts as an average person's.
 type server struct {
-	predictor *regression.Server
+	predictor *regression.Predictor
 	link      *link
 	rule      rule
 	// perTick is the mean weight of one tick. It is below 1 where people tick several labels.
@@ -29,7 +29,7 @@ func (m *Model) Serve(context.Context, *matrix.Dense, bool) (observation.Server,
 		people += float64(count)
 		ticks += float64(count) * float64(len(m.tally.ticks(int32(k))))
 	}
-	s := &server{predictor: m.regression.Server(m.prediction.targets), link: m.prediction.link, rule: m.rule, perTick: 1}
+	s := &server{predictor: m.regression.Predictor(m.prediction.targets), link: m.prediction.link, rule: m.rule, perTick: 1}
 	if ticks > 0 {
 		s.perTick = float32(people / ticks)
 	}
@@ -39,7 +39,7 @@ func (m *Model) Serve(context.Context, *matrix.Dense, bool) (observation.Server,
 // Predict implements observation.Server.
 func (s *server) Predict(features matrix.Matrix, labels, codes *matrix.Dense) *matrix.Dense {
 	var scores matrix.Dense
-	s.predictor.Predict(&scores, features, labels, codes)
+	s.predictor.Predict(&scores, features, codes)
 	result := matrix.NewDense(labels.Dims())
 	parallel.For(labels.Rows, batchRows, func(_, lo, hi int) {
 		var predicted matrix.Dense

@@ -7,27 +7,36 @@ import (
 	"github.com/clip2le/clip2le/matrix"
 )
 
-// Predictor is the regression's answer for new rows. It is safe for concurrent use.
-type Predictor struct {
+// A blend is the regression's answer for rows outside the sample.
+type blend struct {
 	features, codes *ridge.Predictor // nil as in the Model
 	codeWeight      float32
 	mean            []float32 // of the targets: the answer without features
 }
 
-// Predictor fits the targets of the whole sample.
-func (m *Model) Predictor(targets *matrix.Dense) *Predictor {
-	p := &Predictor{codeWeight: m.CodeWeight, mean: ridge.ColumnMeans(targets)}
+// blend fits the targets of the whole sample, with the given fit for each view of the rows.
+func (m *Model) blend(targets *matrix.Dense, fit func(*ridge.Model, *matrix.Dense) *ridge.Predictor) blend {
+	b := blend{codeWeight: m.CodeWeight, mean: ridge.ColumnMeans(targets)}
 	if m.features != nil {
-		p.features = m.features.Predictor(targets)
+		b.features = fit(m.features, targets)
 	}
 	if m.codes != nil {
-		p.codes = m.codes.Predictor(targets)
+		b.codes = fit(m.codes, targets)
 	}
-	return p
+	return b
+}
+
+// Predictor is the regression's answer for new rows. It holds none of the table's rows, so
+// it may be saved. It is safe for concurrent use.
+type Predictor struct{ blend }
+
+// Predictor fits the targets of the whole sample. It costs about as much as [Fit].
+func (m *Model) Predictor(targets *matrix.Dense) *Predictor {
+	return &Predictor{m.blend(targets, (*ridge.Model).Anonymous)}
 }
 
 // Predict resizes dst and sets it to the rows' predictions. The codes are read only if they have a weight.
-func (p *Predictor) Predict(dst *matrix.Dense, features matrix.Matrix, codes *matrix.Dense) {
+func (p blend) Predict(dst *matrix.Dense, features matrix.Matrix, codes *matrix.Dense) {
 	if p.features == nil {
 		rows, _ := features.Dims()
 		dst.Resize(rows, len(p.mean))

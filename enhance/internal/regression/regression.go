@@ -148,7 +148,7 @@ func (m *Model) Each(targets *matrix.Dense, visit func(first int, predicted *mat
 	if len(m.Sample) == n {
 		return visit(0, &leftOut)
 	}
-	predictor := m.Predictor(targets)
+	predictor := m.blend(targets, (*ridge.Model).Predictor)
 	var batch matrix.Dense
 	place := make(map[int]int, len(m.Sample)) // in Sample of some row of each group, by the group's first row
 	for k, i := range m.Sample {

@@ -19,7 +19,7 @@ const mostRowsTwice = 5000
 // A server gives a new row its mean scores by the regression itself. A head stands in for the
 // sampler, which no graph can hold.
 type server struct {
-	means *regression.Server
+	means *regression.Predictor
 	head  *head.Head
 }
 
@@ -39,7 +39,7 @@ func (m *Model) Serve(ctx context.Context, result *matrix.Dense, calibrated bool
 	for k, at := range heldBack {
 		heldBack[k] = r.Sample[at]
 	}
-	return server{r.Server(m.targets), h}, heldBack, nil
+	return server{r.Predictor(m.targets), h}, heldBack, nil
 }
 
 // withoutLabels returns what [Model.Distribution] would give rows of these mean scores that had no labels.
@@ -53,10 +53,10 @@ func (m *Model) withoutLabels(ctx context.Context, means *matrix.Dense) *matrix.
 
 func (s server) Predict(features matrix.Matrix, labels, codes *matrix.Dense) *matrix.Dense {
 	var means matrix.Dense
-	s.means.Predict(&means, features, labels, codes)
+	s.means.Predict(&means, features, codes)
 	return s.head.Predict(head.Rows{Features: &means, Labels: labels})
 }
 
 func (s server) AddTo(g *onnxgraph.Graph, features, labels, codes onnxgraph.Value) onnxgraph.Value {
-	return s.head.AddTo(g, s.means.AddTo(g, features, labels, codes), labels)
+	return s.head.AddTo(g, s.means.AddTo(g, features, codes), labels)
 }

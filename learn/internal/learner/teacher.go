@@ -69,7 +69,7 @@ func (t *teacher) logitsWithout(held []int) *matrix.Dense {
 }
 
 func (t *teacher) step() step {
-	p := t.model.Predictor(t.logitTargets)
+	p := t.model.Anonymous(t.logitTargets)
 	return step{
 		stored: p.Stored(),
 		apply: func(x matrix.Matrix) matrix.Matrix {
