@@ -38,6 +38,9 @@ type Result struct {
 	Head *export.HeadScore
 	// Suspects holds all rows, worst first, if the options asked for them.
 	Suspects []enhance.Suspect
+	// FullFit is the fit of [enhance.Posterior] on all rows, which gives their cleaned labels and the labels' shares.
+	// It is Fit, except under Sample or another method, where it may be nil unless the options asked to Clean.
+	FullFit *enhance.Fit
 }
 
 // KnownScore is the mean Chebyshev distance on the known rows.
@@ -65,7 +68,7 @@ func run(ctx context.Context, table *dataset.Table, opts Options, wantModel bool
 	if err != nil {
 		return nil, nil, err
 	}
-	result := &Result{Result: out.Result, Recoding: recodingOf(out.Recoder), Sampled: out.Sampled, Head: out.Head, Suspects: out.Suspects}
+	result := &Result{Result: out.Result, Recoding: recodingOf(out.Recoder), Sampled: out.Sampled, Head: out.Head, Suspects: out.Suspects, FullFit: out.FullFit}
 	if out.Calibration != nil {
 		result.Known = &KnownScore{Rows: len(opts.Known.Rows), Before: out.Calibration.Before, After: out.Calibration.After}
 	}

@@ -4,6 +4,7 @@
 # Under each "<!-- tables: PATTERN -->" go those tables of the last command above it whose
 # titles match, up to "<!-- end -->". With "PATTERN; rows: PATTERN" they keep only their headers
 # and the rows that match. The verdicts are prose, and must be read again afterwards.
+# With ONLY=PATTERN, the commands that do not match are not run, and keep their tables.
 set -eu
 : "${DATA:?name the folder of the sets}" "${INTEROP_PYTHON:?name the Python that has the peers}"
 export DATA
@@ -15,7 +16,7 @@ awk '
 /^(clip2le|python) / { command = $0 }
 /^<!-- end -->$/ { stale = 0 }
 !stale { print }
-/^<!-- tables: .* -->$/ {
+/^<!-- tables: .* -->$/ && command ~ ENVIRON["ONLY"] {
 	split(substr($0, 14, length($0) - 17), patterns, "; rows: ")
 	print command > "/dev/stderr"
 	run = command "; echo status $?"

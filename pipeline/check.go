@@ -12,7 +12,7 @@ import (
 )
 
 // checkTable finds the faults that a table filled by hand can have.
-func checkTable(t *dataset.Table) error {
+func checkTable(t *dataset.Table, opts Options) error {
 	switch {
 	case t == nil:
 		return badData("there is no table")
@@ -34,8 +34,8 @@ func checkTable(t *dataset.Table) error {
 		return badData("the table has %d rows of features and %d of labels", rows, t.Labels.Rows)
 	case rows < 1 || t.Labels.Cols < 2:
 		return badData("the table has %d rows and %d labels; a distribution needs at least 1 and 2", rows, t.Labels.Cols)
-	case features+len(t.Content) == 0 && t.Ballots == nil:
-		return badData("the table has no features, text or images, which only votes can do without")
+	case features+len(t.Content) == 0 && t.Ballots == nil && opts.Predictions == nil:
+		return badData("the table has no features, text or images, which only votes and predictions can do without")
 	case named != features || len(schema.Labels) != t.Labels.Cols:
 		return badData("the schema names %d features and %d labels, and the table has %d and %d", named, len(schema.Labels), features, t.Labels.Cols)
 	}

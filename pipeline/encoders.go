@@ -51,6 +51,8 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	}
 	e := &Encoders{features: features, info: p.describe(rows, scaler), labelsAre: p.opts.LabelsAre, cut: p.cut}
 	e.Input = enhance.Input{Features: prepared, Labels: rows.Labels, Ballots: rows.Ballots, Blocks: p.blocks(prepared), Seed: p.opts.Seed}
+	rows.addTo(&e.Input)
+	e.Input.LabelNames = p.info.Schema.Labels
 	e.Input.Checked = prepare.MarkChecked(prepared, rows.Labels, copies)
 	if next != nil {
 		if err := next.checkSize(e.Input, p.opts); err != nil {

@@ -21,6 +21,8 @@ type Outcome struct {
 	// Sampled numbers the rows that the method saw, or is nil if it saw all.
 	Sampled  []int
 	Suspects []enhance.Suspect
+	// FullFit is posterior's fit on all rows. Where that is not Fit, it is there only if something needed it.
+	FullFit *enhance.Fit
 	// Head is nil unless a model was fitted, for saving or for the rows outside the sample.
 	Head  *export.HeadScore
 	Model *export.Model
@@ -56,15 +58,13 @@ func Enhance(ctx context.Context, table *dataset.Table, opts Options, wantModel 
 		out.Result = out.Calibration.Result
 	}
 	out.Notices = slices.Concat(p.Notices, s.notices, e.Notices, p.weighingNotices(result), out.Notices)
-	if opts.Suspects {
-		if out.Suspects, err = p.suspectsBeside(ctx, e, out); err != nil {
-			return nil, err
-		}
-	}
-	if wantModel || s.numbers != nil {
+	if wantModel || s.numbers != nil && !p.Rows.beyondModel() {
 		if err := p.generalise(ctx, e, s, out, wantModel); err != nil {
 			return nil, err
 		}
+	}
+	if err := p.judgeAllRows(ctx, e, out); err != nil {
+		return nil, err
 	}
 	return out, nil
 }
@@ -78,12 +78,13 @@ func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, out *O
 	}
 	out.Head = score
 	out.Notices = slices.Concat(out.Notices, judgeCarrier(score, &out.Result))
-	if s.numbers != nil {
+	if s.numbers != nil && !p.Rows.beyondModel() {
 		if out.Distribution, err = s.extend(ctx, out.Distribution, p.Rows, e, c); err != nil {
 			return err
 		}
 	}
 	if wantModel {
+		out.Notices = slices.Concat(out.Notices, p.Rows.modelNotices())
 		out.Model, err = e.enhancerModel(c, p.opts, out)
 	}
 	return err

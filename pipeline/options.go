@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/runtime"
 	"github.com/clip2le/clip2le/tableenc"
@@ -38,10 +39,19 @@ type Options struct {
 	TextPrompt string
 	// Suspects also ranks the rows by how likely their labels are wrong, from the run's own fit.
 	Suspects bool
+	// Clean also gives a fit on all rows, from which their best labels and the labels' shares are read.
+	Clean bool
+	// Verified holds the labels that the user has checked, as 0/1 values. They stay, and teach the fit its sources' errors.
+	Verified *enhance.KnownRows
+	// Predictions holds, for each row and label, the probability or the logit from a model of the user's own that has not
+	// seen that row's labels. A row of NaN has none. With them the table needs no features.
+	Predictions *matrix.Dense
+	// Machines selects the annotators that are models or rules: names or globs, separated by commas.
+	Machines string
 	// Known calibrates the result to a few rows with true distributions.
 	Known *enhance.KnownRows
-	// Sample, if positive, fits on that many random rows, the known ones, and a row of each label that
-	// those lack. The fitted model gives the rest.
+	// Sample, if positive, fits on that many random rows, the known and verified ones, and a row of each
+	// label that those lack. The fitted model gives the rest.
 	Sample int
 	// Seed fixes every random choice.
 	Seed uint64

@@ -47,7 +47,11 @@ type Pipeline struct {
 // Open checks the table, which no later step does again, and turns its text and images into vectors.
 // It never reads the table's Truth. The caller closes the result.
 func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, error) {
-	if err := cmp.Or(opts.HandOver.Check(), checkTable(table)); err != nil {
+	if err := cmp.Or(opts.HandOver.Check(), checkTable(table, opts)); err != nil {
+		return nil, err
+	}
+	given, err := evidenceOf(table, opts)
+	if err != nil {
 		return nil, err
 	}
 	embedded, err := Embed(ctx, table.Features, table.Content, WithInnerLayers, opts)
@@ -56,7 +60,7 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 	}
 	p := &Pipeline{opts: opts, cut: table.Cut}
 	p.info = export.Info{Schema: schemaOf(table), Encoders: embedded.Encoders, Notes: notice.Texts(table.Notices)}
-	p.Rows = Rows{Features: embedded.Features, Labels: table.Labels, Ballots: table.Ballots}
+	p.Rows = Rows{Features: embedded.Features, Labels: table.Labels, Ballots: table.Ballots, Evidence: given}
 	if columnsOf(p.Rows.Features) == 0 {
 		p.opts.NoRecode = true // votes alone leave nothing to recode
 	}

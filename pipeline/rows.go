@@ -13,6 +13,7 @@ type Rows struct {
 	Labels   *matrix.Dense
 	// Ballots is nil unless the labels came as votes.
 	Ballots *votes.Ballots
+	Evidence
 }
 
 // Len returns the number of rows.
@@ -20,10 +21,10 @@ func (r Rows) Len() int { return r.Labels.Rows }
 
 // Take returns a copy of the given rows, which are distinct.
 func (r Rows) Take(rows []int) Rows {
-	return Rows{Features: matrix.Take(r.Features, rows), Labels: r.Labels.Take(rows), Ballots: r.Ballots.Take(rows)}
+	return Rows{Features: matrix.Take(r.Features, rows), Labels: r.Labels.Take(rows), Ballots: r.Ballots.Take(rows), Evidence: r.take(rows)}
 }
 
-// Slice returns rows lo to hi-1, which share their features and labels with r.
+// Slice returns rows lo to hi-1, which share their features and labels with r. They have no [Evidence].
 func (r Rows) Slice(lo, hi int) Rows {
 	sliced := Rows{Features: matrix.Slice(r.Features, lo, hi), Labels: r.Labels.Slice(lo, hi)}
 	if r.Ballots != nil {

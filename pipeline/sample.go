@@ -32,7 +32,7 @@ func drawSample(whole Rows, opts Options) (sample, error) {
 	if opts.Sample < 0 {
 		return sample{}, notice.Errorf(notice.BadOption, "the sample size is %d; it cannot be negative", opts.Sample)
 	}
-	if err := checkKnown(opts.Known, whole); err != nil {
+	if err := checkKnown("known", opts.Known, whole.Labels); err != nil {
 		return sample{}, err
 	}
 	if opts.Sample == 0 || opts.Sample >= whole.Len() {
@@ -44,36 +44,17 @@ func drawSample(whole Rows, opts Options) (sample, error) {
 	if opts.Known != nil {
 		numbers = append(numbers, opts.Known.Rows...)
 	}
+	if whole.Verified != nil {
+		numbers = append(numbers, whole.Verified.Rows...)
+	}
 	slices.Sort(numbers)
 	s := sample{numbers: slices.Compact(numbers)}
 	s.rows = whole.Take(s.numbers)
 	if len(missed) > 0 {
 		s.notices = append(s.notices, notice.Notef(noteSample, "added %d rows to the sample of %d, so that it holds every label", len(missed), opts.Sample))
 	}
-	if opts.Known != nil {
-		s.known = &enhance.KnownRows{Values: opts.Known.Values}
-		for _, row := range opts.Known.Rows {
-			at, _ := slices.BinarySearch(s.numbers, row)
-			s.known.Rows = append(s.known.Rows, at)
-		}
-	}
+	s.known = takeKnown(opts.Known, s.numbers)
 	return s, nil
-}
-
-func checkKnown(known *enhance.KnownRows, whole Rows) error {
-	if known == nil {
-		return nil
-	}
-	rows, labels := whole.Labels.Dims()
-	if known.Values == nil || len(known.Rows) == 0 || known.Values.Rows != len(known.Rows) || known.Values.Cols != labels {
-		return notice.Errorf(notice.BadOption, "the known rows need one or more row numbers, and %d values for each", labels)
-	}
-	for _, row := range known.Rows {
-		if row < 0 || row >= rows {
-			return notice.Errorf(notice.BadOption, "known row %d is not among the table's rows, 0 to %d", row, rows-1)
-		}
-	}
-	return nil
 }
 
 // missedLabels returns, for each label that none of the first size rows of order has, the next

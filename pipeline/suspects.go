@@ -20,26 +20,64 @@ func Suspects(ctx context.Context, table *dataset.Table, opts Options) ([]enhanc
 	if err != nil {
 		return nil, err
 	}
-	return e.suspects(ctx, e.Input, opts.Method)
+	return e.judge(opts.Method).Suspects(ctx, e.Input)
 }
 
-// suspectsBeside ranks all the table's rows. It fits a regression only if the outcome has none on all of them.
-func (p *Pipeline) suspectsBeside(ctx context.Context, e *Encoders, out *Outcome) (_ []enhance.Suspect, err error) {
-	if out.Fit != nil && out.Sampled == nil {
-		return out.Fit.Suspects(ctx)
+// judgeAllRows adds the suspects and the fit on all rows, as far as they are needed. It fits again only if the outcome has no such fit.
+func (p *Pipeline) judgeAllRows(ctx context.Context, e *Encoders, out *Outcome) (err error) {
+	if out.Sampled == nil {
+		out.FullFit = out.Fit
 	}
-	in := e.Input
-	if out.Sampled != nil {
-		in.Labels, in.Ballots = p.Rows.Labels, p.Rows.Ballots
-		if in.Features, err = e.features.Run(ctx, p.Rows.Features); err != nil {
-			return nil, err
+	if out.FullFit == nil && (p.opts.Clean || p.Rows.beyondModel()) {
+		if err := p.fitAllRows(ctx, e, out); err != nil {
+			return err
 		}
 	}
-	return e.suspects(ctx, in, p.opts.Method)
+	if !p.opts.Suspects {
+		return nil
+	}
+	if out.FullFit != nil {
+		out.Suspects, err = out.FullFit.Suspects(ctx)
+		return err
+	}
+	in, err := p.inputOfAllRows(ctx, e, out)
+	if err != nil {
+		return err
+	}
+	out.Suspects, err = e.judge(p.opts.Method).Suspects(ctx, in)
+	return err
 }
 
-func (e *Encoders) suspects(ctx context.Context, in enhance.Input, method enhance.Method) ([]enhance.Suspect, error) {
-	in.Codes = nil // a row's code has seen the very labels in question
+func (p *Pipeline) fitAllRows(ctx context.Context, e *Encoders, out *Outcome) error {
+	in, err := p.inputOfAllRows(ctx, e, out)
+	if err != nil {
+		return err
+	}
+	result, err := e.judge(p.opts.Method).Enhance(ctx, in)
+	if err != nil {
+		return err
+	}
+	out.FullFit = result.Fit
+	if p.Rows.beyondModel() {
+		out.Distribution = result.Distribution
+	}
+	return nil
+}
+
+// inputOfAllRows has no codes, since a row's code has seen the very labels in question.
+func (p *Pipeline) inputOfAllRows(ctx context.Context, e *Encoders, out *Outcome) (in enhance.Input, err error) {
+	in = e.Input
+	in.Codes, in.Known = nil, p.opts.Known
+	if out.Sampled != nil {
+		in.Labels, in.Ballots = p.Rows.Labels, p.Rows.Ballots
+		p.Rows.addTo(&in)
+		in.Features, err = e.features.Run(ctx, p.Rows.Features)
+	}
+	return in, err
+}
+
+// judge returns the posterior that judges the labels: the method itself, or else its defaults.
+func (e *Encoders) judge(method enhance.Method) enhance.Posterior {
 	posterior, _ := asPosterior(method)
-	return e.suited(posterior).Suspects(ctx, in)
+	return e.suited(posterior)
 }

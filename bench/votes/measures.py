@@ -22,12 +22,14 @@ def geometric_mean(ratios: Sequence[float]) -> float:
     return float(np.exp(np.log(ratios).mean()))
 
 
-def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def print_table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[object]], style: str = "#.3g"
+) -> None:
     """Prints Markdown, under a heading by which bench/results.sh finds it."""
     print(f"#### {title}\n")
     print("| " + " | ".join(header) + " |")
     print("|---" * len(header) + "|")
     for row in rows:
-        cells = [f"{cell:#.3g}" if isinstance(cell, float) else str(cell) for cell in row]
+        cells = [format(cell, style) if isinstance(cell, float) else str(cell) for cell in row]
         print("| " + " | ".join(cells) + " |")
     print(flush=True)

@@ -1,9 +1,15 @@
 """What a practitioner would use in place of clip2le."""
 
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
 import numpy as np
 import pandas as pd
 from cleanlab import multiannotator
 from crowdkit.aggregation import DawidSkene
+from joblib import Memory
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
@@ -15,7 +21,18 @@ from bench.votes.sets import Array, VoteSet, shares_of
 PENALTIES = [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3]
 SMOOTHING = 0.1
 
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "clip2le" / "peers"
 
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+def remembered(peer: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Keeps a slow peer's results on disk, until its code or its arguments change."""
+    return cast(Callable[Parameters, Result], Memory(CACHE, verbose=0).cache(peer))
+
+
+@remembered
 def logistic(features: Array, ticks: Array) -> Array:
     """Five-fold logistic regression, with the penalty that predicts the given votes best."""
     features = StandardScaler().fit_transform(features)
@@ -46,7 +63,11 @@ def by_annotator(data: VoteSet, ballots: pd.DataFrame) -> pd.DataFrame:
 
 def crowdlab(data: VoteSet, ballots: pd.DataFrame, predicted: Array) -> Array:
     """CROWDLAB's probability of each label. cleanlab has no public function for it."""
-    table = by_annotator(data, ballots)
+    return crowdlab_posterior(by_annotator(data, ballots), predicted)
+
+
+@remembered
+def crowdlab_posterior(table: pd.DataFrame, predicted: Array) -> Array:
     found = multiannotator.get_label_quality_multiannotator(table, predicted, verbose=False)
     consensus = found["label_quality"]["consensus_label"].to_numpy()
     agreement = found["label_quality"]["annotator_agreement"].to_numpy()

@@ -1,6 +1,9 @@
 """How well wrong labels and careless annotators are found."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 from cleanlab.filter import find_label_issues
 from cleanlab.multiannotator import get_label_quality_multiannotator
 from cleanlab.rank import get_label_quality_scores
@@ -8,17 +11,19 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from bench.votes import peers
 from bench.votes.measures import print_table
-from bench.votes.sets import VoteSet, read
+from bench.votes.sets import Array, VoteSet, read
 
 CARELESS_SHARE, CARELESS_DRAWS = 0.2, 3
 # Nothing can be known of a person with two or three ballots, so busy people are also scored alone.
 BUSY_BALLOTS = 10
+WITH_TRUE_CLASS = ["music_genre", "cifar10h"]
+VERIFIED_ROWS = 60
 
 
 def suspects(sets: list[VoteSet]) -> None:
     rows: list[list[object]] = []
     for data in sets:
-        if data.name not in ("music_genre", "cifar10h"):  # the sets with a clear true class
+        if data.name not in WITH_TRUE_CLASS:
             continue
         ballots = data.ballots("one")
         ticks = data.ticks(ballots)
@@ -37,6 +42,35 @@ def suspects(sets: list[VoteSet]) -> None:
             rows.append([data.name, name, float(precision), float(f1), expected, wrong.sum()])
     header = ["Set", "Method", "Average precision", "F1", "Wrong, as expected", "in truth"]
     print_table("Wrong labels in protocol one", header, rows)
+
+
+def verified(sets: list[VoteSet]) -> None:
+    """What verifying the worst suspects does to the other rows."""
+    rows: list[list[object]] = []
+    for data in (data for data in sets if data.name in WITH_TRUE_CLASS):
+        gold, path = data.gold(), data.scratch / "verified.csv"
+        wrong = data.ticks(data.ballots("one")).argmax(axis=1) != gold
+        for kind in ("votes", "consensus"):
+            ranking, *before = flag_and_clean(data, kind)
+            top, others = ranking[:VERIFIED_ROWS], ranking[VERIFIED_ROWS:]
+            checked = pd.DataFrame({"row": top, "label": np.array(data.labels)[gold[top]]})
+            checked.to_csv(path, index=False)
+            _, *after = flag_and_clean(data, kind, "--verified", path)
+            found = [int((flagged & wrong)[others].sum()) for flagged, _ in (before, after)]
+            right = [float((best == gold)[others].mean()) for _, best in (before, after)]
+            rows.append([data.name, kind, wrong[others].sum(), *found, *right])
+    header = ["Set", "Kind", "Mistakes", "flagged before", "after", "Accuracy before", "after"]
+    print_table(f"The other rows, after verifying the top {VERIFIED_ROWS}", header, rows)
+
+
+def flag_and_clean(data: VoteSet, kind: str, *flags: str | Path) -> tuple[Array, Array, Array]:
+    """Returns the rows worst first, and then for each row its flag and its cleaned label."""
+    listed, cleaned = data.scratch / "suspects.csv", data.scratch / "cleaned.csv"
+    data.enhance(data.ballots("one"), kind, "--suspects", listed, "--cleaned", cleaned, *flags)
+    ranked = read(listed)
+    flagged = ranked.sort_values("row")["flagged"].to_numpy(bool)
+    best = read(cleaned)["clean_label"].astype(str).map(data.labels.index)
+    return ranked["row"].to_numpy(), flagged, best.to_numpy()
 
 
 def annotators(sets: list[VoteSet]) -> None:

@@ -16,13 +16,13 @@ import (
 
 // enhanceJob is one run of the main job.
 type enhanceJob struct {
-	data   dataFlags
-	method methodFlags
-	recode recodeFlags
+	data     dataFlags
+	evidence evidenceFlags
+	method   methodFlags
+	recode   recodeFlags
 
-	output, suspects, annotators, askNext, save, report string
+	output, cleaned, prevalence, suspects, annotators, askNext, save, report string
 
-	known  string
 	sample int
 }
 
@@ -37,6 +37,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 		Example: `  clip2le demo --dir .
   clip2le enhance songs.csv --labels last:6 --id song -o soft.csv --save model.onnx --known songs-known.csv
   clip2le enhance songs-untagged.csv --votes songs-votes.csv --id song -o soft.csv --suspects suspects.csv --report report.html
+  clip2le enhance songs-untagged.csv --votes songs-votes.csv --id song --cleaned cleaned.csv --prevalence shares.csv
   clip2le enhance reviews.csv --text review --labels mood -o soft.csv
   clip2le enhance songs.csv --labels last:6 --id song -o soft.csv --method lp --param alpha=0.3 --no-recode`,
 		Args: cobra.ArbitraryArgs,
@@ -51,13 +52,15 @@ func (a *app) enhanceCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&job.output, "output", "o", "", "`file` for the soft labels: .csv, .tsv, .parquet, .npy, .npz, .mat, or - for standard output")
+	flags.StringVar(&job.cleaned, "cleaned", "", "`file` for your table with each row's best label and its confidence: .csv, .tsv, .jsonl, .json or .parquet")
+	flags.StringVar(&job.prevalence, "prevalence", "", "`file` for each label's share of all rows, with a 95% interval: "+recordFormats)
 	flags.StringVar(&job.save, "save", "", "ONNX `file` for a model that gives the soft labels of new rows")
 	addReportFlag(cmd, &job.report, "a page to review the result in")
 	flags.StringVar(&job.suspects, "suspects", "", "`file` for all rows, ranked by how likely their labels are wrong, with suggestions: "+recordFormats)
-	flags.StringVar(&job.annotators, "annotators", "", "`file` for each annotator's reliability and leaning: "+recordFormats)
+	flags.StringVar(&job.annotators, "annotators", "", "`file` for each annotator's accuracy, reliability and leaning: "+recordFormats)
 	flags.StringVar(&job.askNext, "ask-next", "", "`file` for all rows, ranked by what one more ballot would bring: "+recordFormats)
-	flags.StringVar(&job.known, "known", "", "`file` with a few rows' true distributions or vote counts, to calibrate to")
 	flags.IntVar(&job.sample, "sample", 0, "fit on `N` random rows, and apply the model to the rest")
+	job.evidence.add(cmd)
 	job.data.add(cmd)
 	job.method.add(cmd)
 	job.recode.add(cmd)
@@ -67,7 +70,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 
 // check refuses wrong flags and outputs before anything is read.
 func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err error) {
-	if job.output+job.save+job.suspects+job.annotators+job.askNext+job.report == "" {
+	if job.output+job.cleaned+job.prevalence+job.save+job.suspects+job.annotators+job.askNext+job.report == "" {
 		return opts, usagef("nothing to write; add -o soft.csv, or -o - for standard output")
 	}
 	if job.sample < 0 {
@@ -80,15 +83,21 @@ func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err err
 		return opts, err
 	}
 	opts.Sample, opts.Suspects = job.sample, job.suspects+job.report != ""
+	opts.Clean = job.cleaned+job.prevalence != ""
 	job.data.apply(&opts)
+	job.evidence.prepare(&job.data)
 	if err := job.method.apply(&opts, job.data.givenMass()); err != nil {
 		return opts, err
 	}
 	if job.annotators+job.askNext != "" && job.method.name != posterior {
 		return opts, usagef("--annotators and --ask-next need --method posterior")
 	}
-	return opts, a.checkOutputs(append(job.recode.inputs(), job.data.inputs(path, job.known)...),
+	return opts, a.checkOutputs(append(job.recode.inputs(), job.data.inputs(append(job.evidence.inputs(), path)...)...),
 		output{"-o", job.output, dataset.CheckOutput},
+		output{"--cleaned", job.cleaned, func(cleaned string, inputs ...string) error {
+			return dataset.CheckCleanedOutput(cleaned, job.data.ownTable(path), inputs...)
+		}},
+		output{"--prevalence", job.prevalence, checkRecordsOutput},
 		output{"--suspects", job.suspects, checkRecordsOutput},
 		output{"--annotators", job.annotators, checkRecordsOutput},
 		output{"--ask-next", job.askNext, checkRecordsOutput},
@@ -118,7 +127,7 @@ func (a *app) enhance(ctx context.Context, path string, job *enhanceJob) error {
 			return err
 		}
 	}
-	if err := job.write(ctx, made, page); err != nil {
+	if err := a.writeEnhanced(ctx, job, path, made, page); err != nil {
 		return err
 	}
 	summary := job.summary(path, made, a.remarks())
@@ -127,20 +136,18 @@ func (a *app) enhance(ctx context.Context, path string, job *enhanceJob) error {
 
 // compute makes all that the job's outputs need.
 func (a *app) compute(ctx context.Context, job *enhanceJob, table *dataset.Table, opts clip2le.Options) (*enhanced, error) {
-	if job.known != "" {
-		known, err := dataset.LoadKnown(ctx, job.known, table)
-		if err != nil {
-			return nil, err
-		}
-		a.notify(known.Notices...)
-		opts.Known = &clip2le.Known{Rows: known.Rows, Values: known.Values}
+	if err := job.evidence.load(ctx, a, table, &opts); err != nil {
+		return nil, err
 	}
 	release, err := job.recode.openBackbone(ctx, &opts, table)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	made := &enhanced{table: table, method: job.method.name}
+	made := &enhanced{table: table, method: job.method.name, verified: opts.Verified}
+	if made.machines, err = table.SelectAnnotators(opts.Machines); err != nil {
+		return nil, err
+	}
 	if job.save != "" {
 		made.Result, made.model, err = clip2le.Fit(ctx, table, opts)
 	} else {
@@ -154,20 +161,30 @@ func (a *app) compute(ctx context.Context, job *enhanceJob, table *dataset.Table
 		return nil, usageError{notice.Errorf(notice.BadOption, "--ask-next needs people's answers, and the labels were taken as top").
 			Trying("labels-are", string(enhance.Votes))}
 	}
-	if made.Sampled != nil && job.annotators+job.askNext != "" {
+	if job.prevalence != "" {
+		made.prevalence = made.FullFit.Prevalence()
+		a.notify(made.prevalence.Notices...)
+	}
+	if made.Sampled != nil && made.FullFit == nil && job.annotators+job.askNext != "" {
 		a.notify(notice.Notef("sample", "the annotators and the rows to ask about come from the %d sampled rows only", len(made.Sampled)))
 	}
 	return made, nil
 }
 
-func (job *enhanceJob) write(ctx context.Context, made *enhanced, page *report.Page) error {
+func (a *app) writeEnhanced(ctx context.Context, job *enhanceJob, data string, made *enhanced, page *report.Page) error {
 	table := made.table
 	return atomicfile.WriteAll(ctx,
 		file(job.output, func(path string) error {
 			return dataset.Write(path, table.Frame(table.Schema.Labels, made.Distribution))
 		}),
+		file(job.cleaned, func(path string) error {
+			notes, err := clip2le.WriteCleaned(ctx, path, job.data.ownTable(data), job.data.options(), table, made.FullFit)
+			a.notify(notes...)
+			return err
+		}),
+		file(job.prevalence, func(path string) error { return prevalenceRecords(table, made.prevalence).save(path) }),
 		file(job.suspects, func(path string) error { return suspectRecords(table, made.Suspects).save(path) }),
-		file(job.annotators, func(path string) error { return annotatorRecords(table, made.annotators()).save(path) }),
+		file(job.annotators, func(path string) error { return annotatorRecords(made).save(path) }),
 		file(job.askNext, func(path string) error { return questionRecords(table, made.questions()).save(path) }),
 		file(job.report, page.Save),
 		file(job.save, made.model.Save))

@@ -32,8 +32,11 @@ type enhanceSummary struct {
 	Head      *export.HeadScore   `json:"head,omitempty"`
 	// Flagged counts the rows to review. It is nil unless suspects were sought.
 	Flagged *int `json:"flagged,omitempty"`
+	evidenceSummary
 
 	Output     string `json:"output,omitempty"`
+	Cleaned    string `json:"cleaned,omitempty"`
+	Shares     string `json:"prevalence_file,omitempty"`
 	Suspects   string `json:"suspects,omitempty"`
 	Annotators string `json:"annotators,omitempty"`
 	AskNext    string `json:"ask_next,omitempty"`
@@ -50,6 +53,9 @@ type selfCheck struct {
 	Result   loss `json:"result"`
 	Shares   loss `json:"shares"`
 	Features loss `json:"features"`
+	// BaseRates is the loss of the labels' overall shares, and Informative says that the result clearly beats it.
+	BaseRates   loss `json:"base_rates"`
+	Informative bool `json:"informative"`
 }
 
 type loss struct {
@@ -62,7 +68,7 @@ func selfCheckOf(made *enhanced) *selfCheck {
 	if c == nil {
 		return nil
 	}
-	return &selfCheck{c.Ballots, loss(c.Result), loss(c.Shares), loss(c.Features)}
+	return &selfCheck{c.Ballots, loss(c.Result), loss(c.Shares), loss(c.Features), loss(c.BaseRates), c.Informative}
 }
 
 func (job *enhanceJob) summary(path string, made *enhanced, notes remarks) *enhanceSummary {
@@ -70,6 +76,7 @@ func (job *enhanceJob) summary(path string, made *enhanced, notes remarks) *enha
 	s := &enhanceSummary{
 		Content: table.Schema.Content, Labels: table.Schema.Labels,
 		Method: made.method, Sampled: len(made.Sampled), Sharpness: made.Sharpness, Known: made.Known, Head: made.Head, SelfCheck: selfCheckOf(made),
+		evidenceSummary: job.evidenceSummary(made), Cleaned: job.cleaned, Shares: job.prevalence,
 		Output: job.output, Suspects: job.suspects, Annotators: job.annotators, AskNext: job.askNext, Model: job.save, Report: job.report,
 		remarks: notes, read: report.TableText(table), method: made.methodText(), next: job.next(path, table),
 	}
@@ -116,6 +123,7 @@ func (s *enhanceSummary) text(w io.Writer) {
 	}
 	fmt.Fprintf(w, "Method\t%s\n", s.method)
 	fmt.Fprintf(w, "Sharpness\t%s\n", sharpnessText[s.Sharpness])
+	s.sourcesText(w)
 	if s.SelfCheck != nil {
 		s.SelfCheck.text(w)
 	}
@@ -125,10 +133,13 @@ func (s *enhanceSummary) text(w io.Writer) {
 	if s.Flagged != nil {
 		fmt.Fprintf(w, "Flagged\t%d of %d rows (%.1f%%) to review\n", *s.Flagged, s.Rows, 100*float64(*s.Flagged)/float64(s.Rows))
 	}
+	s.cleaningText(w, s.Rows)
 	if s.Head != nil {
 		fmt.Fprintf(w, "Model\t%s\n", headText(s.Head))
 	}
 	wrote(w, s.Output, "soft labels")
+	wrote(w, s.Cleaned, "your table with the best labels")
+	wrote(w, s.Shares, "the labels' shares")
 	wrote(w, s.Suspects, "suspect rows, worst first")
 	wrote(w, s.Annotators, "annotators")
 	wrote(w, s.AskNext, "rows to ask about, best first")
@@ -145,6 +156,10 @@ func (c *selfCheck) text(w io.Writer) {
 	line("this result", c.Result)
 	line("plain shares", c.Shares)
 	line("features alone", c.Features)
+	line("base rates", c.BaseRates)
+	if !c.Informative {
+		fmt.Fprintf(w, "\t  no better than the labels' overall shares: these ballots may be random\n")
+	}
 }
 
 func headText(h *export.HeadScore) string {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/votes"
 )
 
 // enhanced is all that a run of the main job has made. Its methods also serve a result without a Fit, which only posterior gives.
@@ -20,6 +22,11 @@ type enhanced struct {
 	method string
 	// model is nil unless it is to be saved.
 	model *export.Model
+	// verified and machines are as in [enhance.Input].
+	verified *enhance.KnownRows
+	machines []bool
+	// prevalence is nil unless it was asked for.
+	prevalence *enhance.Prevalence
 	// asked keeps the questions, which are costly, and which both the report and their list show.
 	asked []enhance.Question
 }
@@ -53,11 +60,27 @@ func (e *enhanced) selfCheck() *enhance.SelfCheck {
 	return e.Fit.Check()
 }
 
+// widestFit returns the fit on all rows if there is one, and otherwise that on the sample, or nil.
+func (e *enhanced) widestFit() *enhance.Fit { return cmp.Or(e.FullFit, e.Fit) }
+
 func (e *enhanced) annotators() []enhance.Annotator {
 	if e.Fit == nil {
 		return nil
 	}
-	return e.Fit.Annotators()
+	return e.widestFit().Annotators()
+}
+
+// agreement is that among the people. Where no two of them answered one row, it is that among all sources.
+// It is nil if no row has two ballots.
+func (e *enhanced) agreement() (_ *votes.Agreement, withMachines bool) {
+	var steps []float64
+	if fit := e.widestFit(); fit != nil {
+		steps = fit.Steps()
+	}
+	if a := e.table.Ballots.Without(e.machines).Agreement(steps); a != nil || e.machines == nil {
+		return a, false
+	}
+	return e.table.Ballots.Agreement(steps), true
 }
 
 // questions ranks the rows that the fit saw, numbered as in the table.
@@ -68,8 +91,8 @@ func (e *enhanced) questions() []enhance.Question {
 	if e.asked != nil {
 		return e.asked
 	}
-	e.asked = e.Fit.AskNext()
-	if e.Sampled != nil {
+	e.asked = e.widestFit().AskNext()
+	if e.FullFit == nil {
 		for k, q := range e.asked {
 			e.asked[k].Row = e.Sampled[q.Row]
 		}

@@ -13,7 +13,7 @@ import (
 const stdio = "-"
 
 // tableFlags name the outputs that are text, and so may be standard output.
-var tableFlags = []string{"-o", "--suspects", "--annotators", "--ask-next", "--predictions"}
+var tableFlags = []string{"-o", "--cleaned", "--prevalence", "--suspects", "--annotators", "--ask-next", "--predictions"}
 
 // output is a file that a command is to write.
 type output struct {

@@ -65,6 +65,9 @@ func (r records) header() (names []string) {
 func cellText(value any) string {
 	switch value := value.(type) {
 	case float64:
+		if math.IsNaN(value) {
+			return ""
+		}
 		const digits = 7 // as many as a float32 has
 		return strconv.FormatFloat(value, 'g', digits, 64)
 	case []string:

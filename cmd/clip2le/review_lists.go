@@ -30,8 +30,10 @@ func suspectRecords(table *dataset.Table, suspects []enhance.Suspect) records {
 	return records{len(suspects), columns}
 }
 
-func annotatorRecords(table *dataset.Table, people []enhance.Annotator) records {
-	return records{len(people), []column{
+// annotatorRecords has columns on verified rows and on machines only where there are any.
+func annotatorRecords(made *enhanced) records {
+	table, people := made.table, made.annotators()
+	columns := []column{
 		{"annotator", func(k int) any { return people[k].Name }},
 		{"ballots", func(k int) any { return people[k].Ballots }},
 		{"agreement", func(k int) any { return people[k].Agreement }},
@@ -42,6 +44,25 @@ func annotatorRecords(table *dataset.Table, people []enhance.Annotator) records 
 			}
 			return table.Schema.Labels[people[k].LeansTo]
 		}},
+		{"accuracy", func(k int) any { return people[k].Accuracy }},
+	}
+	if made.verified != nil {
+		columns = append(columns,
+			column{"verified_ballots", func(k int) any { return people[k].Verified }},
+			column{"verified_accuracy", func(k int) any { return float64(people[k].VerifiedRight) / float64(people[k].Verified) }})
+	}
+	if made.machines != nil {
+		columns = append(columns, column{"machine", func(k int) any { return zeroOrOne(people[k].Machine) }})
+	}
+	return records{len(people), columns}
+}
+
+func prevalenceRecords(table *dataset.Table, p *enhance.Prevalence) records {
+	return records{len(p.Shares), []column{
+		{"label", func(j int) any { return table.Schema.Labels[j] }},
+		{"share", func(j int) any { return p.Shares[j].Share }},
+		{"low", func(j int) any { return p.Shares[j].Low }},
+		{"high", func(j int) any { return p.Shares[j].High }},
 	}}
 }
 
