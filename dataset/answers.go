@@ -38,7 +38,7 @@ func (s *labelSets) dense(labels int) *matrix.Dense {
 
 // ballots returns a ballot for each row that has a label. If counts is not nil, it says how many people gave each.
 func (s *labelSets) ballots(labels int, counts []float32) *votes.Ballots {
-	b := &votes.Ballots{Ticks: matrix.NewSparse(labels)}
+	b := &votes.Ballots{Row: make([]int32, 0, len(s.codes)), Ticks: newTicks(labels, len(s.codes))}
 	for i, code := range s.codes {
 		if len(s.sets[code]) == 0 || counts != nil && counts[i] == 0 {
 			continue
@@ -52,43 +52,63 @@ func (s *labelSets) ballots(labels int, counts []float32) *votes.Ballots {
 	return b
 }
 
-// answerColumns reads cells that name a class or some tags: one column of them, or a column for each annotator.
+// answerColumns reads cells that name a class or some tags: one column of them, a column
+// for each annotator, or one column that lists everybody's answers.
 type answerColumns struct {
 	r           *reader
 	fields      []int
 	byAnnotator bool
-	// option is [Options.TagSeparator].
-	option string
+	// listed is nil unless the cells list several answers each.
+	listed *listedAnswers
+	// separator is [Options.TagSeparator], and noAnswer [Options.NoAnswer].
+	separator, noAnswer string
 	// fixed, if not nil, gives the labels and the separator.
 	fixed *Schema
-	// Each answer has a code for its whole cell, and the distinct cells are split at the end.
-	codes  []int32
-	cells  []place
-	lookup map[string]int32
-	// For annotators' columns, whose empty cells are not kept: each answer's row and annotator.
+	// Each answer has a code for its whole text, and the distinct ones are split at the end. cells has the first of each.
+	answers codedColumn
+	cells   []place
+	// For ballots, whose empty cells are not kept: each answer's row, and its annotator's column.
 	rows           int32
 	row, annotator []int32
 }
 
+func newAnswerColumns(r *reader, p roles, opts Options, fixed *Schema) *answerColumns {
+	c := &answerColumns{r: r, fields: p.labels, byAnnotator: p.byAnnotator, separator: opts.TagSeparator, noAnswer: opts.NoAnswer, fixed: fixed}
+	onlyColumn := p.byAnnotator && (fixed == nil || len(fixed.AnnotatorColumns) == 1)
+	if len(c.fields) == 1 && (c.field().Listing != nil || onlyColumn) {
+		c.listed = newListedAnswers(r, c.fields[0])
+	}
+	return c
+}
+
+func (c *answerColumns) areBallots() bool { return c.byAnnotator || c.listed != nil }
+
 func (c *answerColumns) add() error {
+	c.rows++
+	if c.listed != nil {
+		return c.listed.each(func(answer []byte) { c.take(answer, c.fields[0]) })
+	}
 	for k, field := range c.fields {
-		text := c.r.text(field)
-		if c.byAnnotator && len(text) == 0 {
-			continue
-		}
-		code, known := c.lookup[string(text)]
-		if !known {
-			p := c.r.here(field)
-			code = int32(len(c.cells))
-			c.lookup[p.text], c.cells = code, append(c.cells, p)
-		}
-		c.codes = append(c.codes, code)
-		if c.byAnnotator {
-			c.row, c.annotator = append(c.row, c.rows), append(c.annotator, int32(k))
+		switch text := c.r.text(field); {
+		case !c.byAnnotator:
+			c.take(text, field)
+		case len(text) > 0:
+			c.take(text, field)
+			c.annotator = append(c.annotator, int32(k))
 		}
 	}
-	c.rows++
 	return nil
+}
+
+func (c *answerColumns) take(answer []byte, field int) {
+	if c.answers.add(answer) {
+		first := c.r.here(field)
+		first.text = string(answer)
+		c.cells = append(c.cells, first)
+	}
+	if c.areBallots() {
+		c.row = append(c.row, c.rows-1)
+	}
 }
 
 // syntax says how the cells of a column hold their labels.
@@ -116,11 +136,11 @@ func (c *answerColumns) findSyntax(n *notes) syntax {
 	}
 	s.unlabelled = c.findUnlabelled(plain, n)
 	switch {
-	case c.field().Tags:
+	case c.field().Tags && c.listed == nil:
 		s.separator = ";"
-	case c.option == noSeparator:
-	case c.option != "":
-		s.separator = c.option
+	case c.separator == noSeparator, c.separator == "" && c.listed != nil:
+	case c.separator != "":
+		s.separator = c.separator
 	case c.fixed != nil && c.fixed.TagSeparator != "":
 		own := c.fixed.TagSeparator
 		s.separator = cmp.Or(findSeparator(plain, usualSeparators[:slices.Index(usualSeparators, own)+1]), own)
@@ -143,7 +163,7 @@ func (c *answerColumns) guessSeparator(plain []string, lists bool, n *notes) str
 
 // noteHiddenSeparator warns of a label that may be several, unless the user or the file has said what a label is.
 func (c *answerColumns) noteHiddenSeparator(labels *dictionary, s syntax, n *notes) {
-	if c.option != "" || s.lists || c.field().Tags || c.field().Categories != nil {
+	if c.separator != "" || s.lists || c.field().Tags || c.field().Categories != nil {
 		return
 	}
 	candidates := rareSeparators
@@ -155,59 +175,47 @@ func (c *answerColumns) noteHiddenSeparator(labels *dictionary, s syntax, n *not
 	}
 }
 
-// checkRepeats looks for a cell that names a label twice, which no set of tags does. If the
-// labels are 0 and 1, it is a row of cells that was not recognised. Otherwise it may hold several people's answers.
-func (c *answerColumns) checkRepeats(sets [][]int32, labels []string, n *notes) error {
-	code := slices.IndexFunc(sets, func(set []int32) bool { return len(slices.Compact(slices.Sorted(slices.Values(set)))) < len(set) })
-	if code < 0 {
-		return nil
-	}
-	p := c.cells[code]
-	if !slices.ContainsFunc(labels, func(name string) bool { return name != "0" && name != "1" }) {
-		return c.r.errorAt(p, "is no set of tags; for a 0 or 1 for each label, write all cells as [0, 1, 1], with one length and no quotes")
-	}
-	n.add(notice.Warnf(noteLabels, "%s in %s names a label more than once, which counted once; if these are people's answers, give a file of votes with a line for each",
-		quote(p.text), c.r.rowName(p)).Trying("votes", ""))
-	return nil
-}
-
-// findUnlabelled recognises the -1 by which scikit-learn marks a row without a label, and crowd data a missing answer.
-func (c *answerColumns) findUnlabelled(plain []string, n *notes) string {
-	minusOne, numbers, words, lowest, highest := "", 0, 0, 0.0, 0.0
-	for _, text := range plain {
-		switch v, number := asNumber(text); {
-		case !number:
-			words++
-		case v == -1:
-			minusOne = text
-		default:
-			numbers, lowest, highest = numbers+1, min(lowest, v), max(highest, v)
+// checkRepeats looks for cells that name a label twice, which no set of tags does. If the labels
+// are 0 and 1, they are rows of cells that were not recognised. Otherwise they may hold several people's answers.
+func (c *answerColumns) checkRepeats(sets [][]int32, uses []int, labels []string, n *notes) error {
+	var first place
+	several, repeating := 0, 0
+	for code, set := range sets {
+		if len(set) > 1 {
+			several += uses[code]
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(set)))) < len(set) {
+			first = cmp.Or(first, c.cells[code])
+			repeating += uses[code]
 		}
 	}
-	switch {
-	case minusOne == "" || c.field().Categories != nil:
-		return ""
-	case c.fixed != nil && slices.Contains(c.fixed.Labels, "-1"):
-		return ""
-	case c.fixed != nil, words > 1 && numbers == 0, c.byAnnotator && lowest == 0 && highest > 1:
-		n.addf(noteLabels, "took -1 among the classes as no label")
-		return minusOne
-	case lowest == 0 && numbers > 1:
-		n.add(notice.Warnf(noteLabels, "took -1 as a class; if it marks rows without a label, leave those cells empty"))
+	// People mostly agree, so their lists mostly repeat a label. Among tags that is a slip.
+	const fewestCells = 5
+	areAnswers := repeating >= fewestCells && 4*repeating > several && c.separator == "" && !c.areBallots()
+	switch name := c.field().Name; {
+	case repeating == 0:
+	case areAnswers:
+		return ambiguous("%s in %s names a label more than once, as %d more cells do, so column %s may list people's answers, or else tags",
+			quote(first.text), c.r.rowName(first), repeating-1, quote(name)).Trying("annotator-columns", name).Trying("tag-separator", cmp.Or(findSeparator([]string{first.text}, usualSeparators), ","))
+	case !slices.ContainsFunc(labels, func(name string) bool { return name != "0" && name != "1" }):
+		return c.r.errorAt(first, "is no set of tags; for a 0 or 1 for each label, write all cells as [0, 1, 1], with one length and no quotes")
+	default:
+		n.add(notice.Warnf(noteLabels, "%s in %s names a label more than once, which counted once; if these are people's answers, say so",
+			quote(first.text), c.r.rowName(first)).Trying("annotator-columns", name))
 	}
-	return ""
+	return nil
 }
 
 // isMissing reports whether a cell stands for no value. Where a format has nulls of its own, a word such as NA does not.
 func (c *answerColumns) isMissing(text string) bool {
-	if c.field().Type == source.TextType {
+	if c.field().Type == source.TextType || c.listed != nil && c.field().Tags {
 		return text == "" || text == "?"
 	}
 	return cell.Missing([]byte(text)) && !slices.Contains(c.field().Categories, text)
 }
 
 // split returns the dictionary's codes for each distinct cell, which are nil where the labels are unknown.
-func (c *answerColumns) split(names *dictionary, s syntax) ([][]int32, error) {
+func (c *answerColumns) split(names *dictionary, s syntax, uses []int) ([][]int32, error) {
 	whole := newDictionary(c.field().Categories)
 	if c.fixed != nil {
 		whole = newDictionary(slices.Concat(c.field().Categories, c.fixed.Labels))
@@ -217,7 +225,8 @@ func (c *answerColumns) split(names *dictionary, s syntax) ([][]int32, error) {
 		_, known := whole.spellings[p.text]
 		noTags := p.text == "" && s.separator != "" && (c.field().Tags || !s.lists)
 		noList := (s.lists || c.fixed != nil) && p.text == "None" // How Python prints that there is none.
-		if !known && !noTags && (c.isMissing(p.text) || p.text == s.unlabelled || noList) {
+		unlabelled := s.unlabelled != "" && categoryKey(p.text) == categoryKey(s.unlabelled)
+		if unlabelled || !known && !noTags && (c.isMissing(p.text) || noList) {
 			continue
 		}
 		tags := []string{p.text}
@@ -232,7 +241,7 @@ func (c *answerColumns) split(names *dictionary, s syntax) ([][]int32, error) {
 			if v, ok := asNumber(tag); ok && v != math.Trunc(v) && !known && !names.literal {
 				return nil, c.r.errorAt(p, "is a measurement, not a class or a tag; the labels are one column of classes or tags, or a column for each label").Trying("labels", "")
 			}
-			sets[code] = append(sets[code], names.code([]byte(tag)))
+			sets[code] = append(sets[code], names.use(tag, uses[code]))
 		}
 		if len(names.names) > source.MaxLabels {
 			return nil, notice.Errorf(notice.TooLarge, "column %s has more than %d labels, which is the limit", quote(c.r.Fields[p.field].Name), source.MaxLabels)
@@ -245,10 +254,12 @@ func (c *answerColumns) finish(d *draft) error {
 	s := c.findSyntax(&d.notes)
 	dictionary := newDictionary(c.field().Categories)
 	dictionary.literal = c.field().Categorical
-	sets, err := c.split(dictionary, s)
+	uses := c.answers.uses()
+	sets, err := c.split(dictionary, s, uses)
 	if err != nil {
 		return err
 	}
+	dictionary.preferCommonest()
 	names, position := dictionary.sorted()
 	if c.fixed != nil {
 		names = c.fixed.Labels
@@ -256,16 +267,12 @@ func (c *answerColumns) finish(d *draft) error {
 			return err
 		}
 	} else {
-		if err := c.checkRepeats(sets, names, &d.notes); err != nil {
+		if err := c.checkRepeats(sets, uses, names, &d.notes); err != nil {
 			return err
 		}
 		c.noteHiddenSeparator(dictionary, s, &d.notes)
 		c.noteReading(&d.notes, s, len(names))
 		dictionary.noteSpellings(&d.notes, "classes")
-	}
-	uses := make([]int, len(c.cells))
-	for _, code := range c.codes {
-		uses[code]++
 	}
 	for code, set := range sets {
 		c.countCell(c.cells[code].text, set, uses[code])
@@ -281,8 +288,8 @@ func (c *answerColumns) finish(d *draft) error {
 	if s.lists {
 		d.Schema.TagSeparator = cmp.Or(s.separator, ",")
 	}
-	answers := &labelSets{codes: c.codes, sets: sets}
-	if c.byAnnotator {
+	answers := &labelSets{codes: c.answers.codes, sets: sets}
+	if c.areBallots() {
 		return c.finishBallots(d, answers)
 	}
 	d.sets, d.Schema.LabelColumn = answers, c.field().Name
@@ -310,15 +317,28 @@ func (c *answerColumns) savedPositions(d *dictionary) ([]int32, error) {
 
 func (c *answerColumns) finishBallots(d *draft, answers *labelSets) error {
 	b := answers.ballots(len(d.Schema.Labels), nil)
-	b.Annotators, b.Annotator = fieldNames(c.r.Fields, c.fields), make([]int32, b.Len())
-	for k, answer := range b.Row {
-		b.Row[k], b.Annotator[k] = c.row[answer], c.annotator[answer]
+	if c.listed == nil {
+		b.Annotators = fieldNames(c.r.Fields, c.fields)
+	} else {
+		b.Annotators, c.annotator = c.listed.finish(&d.notes)
 	}
-	d.Ballots, d.Schema.AnnotatorColumns = b, b.Annotators
+	if b.Annotators != nil {
+		b.Annotator = pick(c.annotator, b.Row)
+	}
+	b.Row = pick(c.row, b.Row)
+	if c.byAnnotator {
+		d.Schema.AnnotatorColumns = fieldNames(c.r.Fields, c.fields)
+	} else {
+		d.Schema.LabelColumn = c.field().Name
+	}
+	if c.listed != nil {
+		b = d.mergeRepeats(b, c.separator)
+	}
+	d.Ballots = b
 	if c.fixed != nil {
 		return nil
 	}
-	return d.noteBallots()
+	return cmp.Or(d.dropAbstentions(c.noAnswer), d.noteBallots())
 }
 
 // countCell counts the uses of a cell that names no label.
@@ -327,7 +347,7 @@ func (c *answerColumns) countCell(text string, set []int32, uses int) {
 		c.r.missingWords.add(text, uses)
 	}
 	switch {
-	case c.byAnnotator:
+	case c.areBallots():
 	case set == nil:
 		c.r.unknownLabels += uses
 	case text == "" && !c.field().Tags:
@@ -337,16 +357,19 @@ func (c *answerColumns) countCell(text string, set []int32, uses int) {
 
 func (c *answerColumns) noteReading(n *notes, s syntax, labels int) {
 	what := "column " + quote(c.field().Name)
-	if c.byAnnotator {
+	switch {
+	case c.listed != nil:
+		what = "the answers that are listed in " + what
+	case c.byAnnotator:
 		what = "the answers in " + count(len(c.fields), "column")
 	}
 	switch {
-	case c.field().Tags:
+	case c.field().Tags && c.listed == nil:
 	case s.lists:
 		n.addf(noteLabels, "read %s as lists of %s", what, count(labels, "tag"))
 	case s.separator == "":
 		n.addf(noteLabels, "read %s as %s, one label each", what, count(labels, "class"))
-	case s.separator == "," && c.option == "":
+	case s.separator == "," && c.separator == "":
 		n.add(notice.Notef(noteLabels, `read %s as %s separated by ","`, what, count(labels, "tag")).Trying("tag-separator", noSeparator))
 	default:
 		n.addf(noteLabels, "read %s as %s separated by %q", what, count(labels, "tag"), s.separator)

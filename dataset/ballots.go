@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/clip2le/clip2le/dataset/internal/cell"
@@ -26,7 +27,7 @@ func (l loading) loadWithVotes(ctx context.Context) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.takeVotes(answers); err != nil {
+	if err := d.takeVotes(answers, l.opts); err != nil {
 		return nil, inFile(l.opts.Votes, err)
 	}
 	return d, d.checkApart(l.path, l.opts.Votes)
@@ -48,80 +49,70 @@ func (l *longTable) byRowNumber(id string) bool {
 }
 
 // takeVotes gives d the ballots of a long table.
-func (d *draft) takeVotes(answers *draft) error {
-	key := answers.lines.key
-	if looseName(key.name) != "row" && key.values != nil {
+func (d *draft) takeVotes(answers *draft, opts Options) error {
+	key := &answers.lines.key
+	if looseName(key.name) != "row" && key.found() {
 		d.adoptSpareID()
 	}
 	finder := rowFinder{rows: d.rows}
 	if !answers.lines.byRowNumber(d.Schema.ID) {
 		finder.ids = newNameIndex(d.IDs)
 	}
-	if key.values == nil && (answers.rows != d.rows || answers.lines.annotator != nil) {
+	if !key.found() && (answers.rows != d.rows || answers.lines.annotator != nil) {
 		return badData(`nothing says which row each of its %s is for; it needs a column "id", "task" or "row"`, count(answers.rows, "line")).Trying("id", "")
 	}
-	if finder.ids == nil && key.values != nil && looseName(key.name) != "row" {
+	if finder.ids == nil && key.found() && looseName(key.name) != "row" {
 		if err := d.checkRowNumbers(key.name); err != nil {
 			return err
 		}
 	}
-	rowOf := make([]int32, answers.rows)
-	for line := range rowOf {
-		row := line
-		if key.values != nil {
-			var err error
-			if row, err = finder.find(key.values[line]); err != nil {
-				return fmt.Errorf("row %d, column %s: %s %w", line+1, quote(key.name), quote(key.values[line]), err)
-			}
+	rows := make([]int32, len(key.texts))
+	for code, id := range key.texts {
+		row, err := finder.find(id)
+		if err != nil {
+			return fmt.Errorf("row %d, column %s: %s %w", key.lineOf(code), quote(key.name), quote(id), err)
 		}
-		rowOf[line] = int32(row)
+		rows[code] = int32(row)
 	}
 	d.takeLabels(answers)
-	return d.castBallots(answers, rowOf)
+	if !key.found() {
+		return d.castBallots(answers, nil, opts)
+	}
+	return d.castBallots(answers, pick(rows, key.codes), opts)
 }
 
 // gatherLines turns a long table into a table with a row for each id, in the order of their first lines.
 // A row has the features of its first line.
-func (d *draft) gatherLines() error {
-	key := d.lines.key
-	if key.values == nil && (d.sets != nil || d.lines.annotator != nil) {
-		return badData(`nothing says which row each ballot is for; it needs a column "id" or "task"`).Trying("id", "")
-	}
-	rowOf := make([]int32, d.rows)
-	var first []int
-	rows := map[string]int32{}
-	for line := range rowOf {
-		row, known := int32(line), false
-		if key.values != nil {
-			if key.values[line] == "" {
-				return fmt.Errorf("row %d, column %s: the id is missing", line+1, quote(key.name))
-			}
-			if row, known = rows[key.values[line]]; !known {
-				row = int32(len(first))
-				rows[key.values[line]] = row
-			}
+func (d *draft) gatherLines(opts Options) error {
+	answers, key := *d, &d.lines.key
+	d.lines, d.Truth = nil, nil
+	if !key.found() {
+		if answers.sets != nil || answers.lines.annotator != nil {
+			return badData(`nothing says which row each ballot is for; it needs a column "id" or "task"`).Trying("id", "")
 		}
-		if !known {
+		return d.castBallots(&answers, nil, opts)
+	}
+	if missing := slices.Index(key.texts, ""); missing >= 0 {
+		return fmt.Errorf("row %d, column %s: the id is missing", key.lineOf(missing), quote(key.name))
+	}
+	first := make([]int, 0, len(key.texts))
+	for line, code := range key.codes {
+		if int(code) == len(first) {
 			first = append(first, line)
 		}
-		rowOf[line] = row
 	}
-	answers := *d
-	d.rows, d.lines, d.Truth = len(first), nil, nil
-	if key.values != nil {
-		key.values = pick(key.values, first)
-		d.setID(key)
-	}
+	d.rows = len(first)
+	d.setID(idColumn{key.name, key.texts, key.kind})
 	if d.Features != nil {
 		d.Features = matrix.Take(d.Features, first)
 	}
 	for k, c := range d.Content {
 		d.Content[k].Values = pick(c.Values, first)
 	}
-	return d.castBallots(&answers, rowOf)
+	return d.castBallots(&answers, key.codes, opts)
 }
 
-func pick[T any](values []T, which []int) []T {
+func pick[T any, Index int | int32](values []T, which []Index) []T {
 	picked := make([]T, len(which))
 	for k, i := range which {
 		picked[k] = values[i]
@@ -129,8 +120,8 @@ func pick[T any](values []T, which []int) []T {
 	return picked
 }
 
-// castBallots sets d's ballots to the answers of a long table, whose lines are for the given rows.
-func (d *draft) castBallots(answers *draft, rowOf []int32) error {
+// castBallots sets d's ballots to the answers of a long table. Its lines are for the given rows or, if those are nil, are the rows.
+func (d *draft) castBallots(answers *draft, rowOf []int32, opts Options) error {
 	if err := answers.checkCountedLines(&d.notes); err != nil {
 		return err
 	}
@@ -138,15 +129,27 @@ func (d *draft) castBallots(answers *draft, rowOf []int32) error {
 	if err != nil {
 		return err
 	}
-	answered := make([]bool, answers.rows)
-	for k, line := range b.Row {
-		answered[line], b.Row[k] = true, rowOf[line]
+	blank, last := answers.rows, int32(-1)
+	for k, line := range b.Row { // The lines rise.
+		if line != last {
+			blank--
+		}
+		last = line
+		if rowOf != nil {
+			b.Row[k] = rowOf[line]
+		}
 	}
-	if blank := len(slices.DeleteFunc(answered, func(is bool) bool { return is })); blank > 0 {
+	if blank > 0 {
 		d.notes.addf(noteVotes, "skipped %s without an answer", count(blank, "line"))
 	}
 	d.notes.drop(noteUnknown)
-	d.Ballots, d.Labels, d.sets = d.mergeRepeats(b), nil, nil
+	d.Ballots, d.Labels, d.sets = b, nil, nil
+	if answers.Ballots == nil { // Other ballots have been through this.
+		if err := d.dropAbstentions(opts.NoAnswer); err != nil {
+			return err
+		}
+	}
+	d.Ballots = d.mergeRepeats(d.Ballots, opts.TagSeparator)
 	return d.noteBallots()
 }
 
@@ -163,70 +166,9 @@ func (d *draft) ballotsByLine() (*votes.Ballots, error) {
 		b = votes.FromLabels(d.Labels)
 	}
 	if d.lines.annotator != nil {
-		b.Annotators, b.Annotator = d.lines.annotators, make([]int32, b.Len())
-		for k, line := range b.Row {
-			b.Annotator[k] = d.lines.annotator[line]
-		}
+		b.Annotators, b.Annotator = d.lines.annotators, pick(d.lines.annotator, b.Row)
 	}
 	return b, nil
-}
-
-// mergeRepeats gives a person at most one ballot a row, which ticks all that their lines tick.
-// The result is in the order of the rows.
-func (d *draft) mergeRepeats(b *votes.Ballots) *votes.Ballots {
-	person := func(k int) int32 {
-		if b.Annotator == nil {
-			return votes.Anonymous
-		}
-		return b.Annotator[k]
-	}
-	order := make([]int, b.Len())
-	for k := range order {
-		order[k] = k
-	}
-	order = countingSort(order, len(b.Annotators)+1, func(k int) int32 { return person(k) - votes.Anonymous })
-	order = countingSort(order, d.rows, func(k int) int32 { return b.Row[k] })
-	var kept []int
-	var same, differing tally
-	ticks := matrix.NewSparse(b.Ticks.Cols)
-	var ticked []int32
-	for len(order) > 0 {
-		k := order[0]
-		own, _ := b.Ticks.Row(k)
-		ticked, order = append(ticked[:0], own...), order[1:]
-		for ; len(order) > 0 && person(k) != votes.Anonymous && person(order[0]) == person(k) && b.Row[order[0]] == b.Row[k]; order = order[1:] {
-			more, _ := b.Ticks.Row(order[0])
-			if slices.Equal(own, more) {
-				same.add(b.Annotators[person(k)], 1)
-			} else {
-				differing.add(b.Annotators[person(k)], 1)
-				ticked = append(ticked, more...)
-			}
-		}
-		slices.Sort(ticked)
-		appendTicks(ticks, slices.Compact(ticked))
-		kept = append(kept, k)
-	}
-	same.report(&d.notes, noteRepeated, "repeated ballot", "left out %s, by %s")
-	differing.report(&d.notes, noteRepeated, "repeated ballot", "took %s with another answer as further ticks of the person's first, by %s")
-	return pickBallots(b, kept, ticks)
-}
-
-// countingSort orders items by keys from 0 to keys-1, in linear time. Items with one key keep their order.
-func countingSort(items []int, keys int, key func(item int) int32) []int {
-	next := make([]int, keys+1)
-	for _, item := range items {
-		next[key(item)+1]++
-	}
-	for k := range keys {
-		next[k+1] += next[k]
-	}
-	sorted := make([]int, len(items))
-	for _, item := range items {
-		sorted[next[key(item)]] = item
-		next[key(item)]++
-	}
-	return sorted
 }
 
 // pickBallots returns the given ballots of b, with other ticks.
@@ -241,14 +183,6 @@ func pickBallots(b *votes.Ballots, which []int, ticks *matrix.Sparse) *votes.Bal
 	return picked
 }
 
-// appendTicks adds a ballot that ticks the given rising labels.
-func appendTicks(ticks *matrix.Sparse, labels []int32) {
-	for _, j := range labels {
-		ticks.Col, ticks.Val = append(ticks.Col, j), append(ticks.Val, 1)
-	}
-	ticks.AppendRow(nil, nil)
-}
-
 // noteBallots says how many ballots there are, in place of any earlier count.
 func (d *draft) noteBallots() error {
 	b := d.Ballots
@@ -256,21 +190,27 @@ func (d *draft) noteBallots() error {
 		return errors.New("it has no ballot with an answer")
 	}
 	voted := make([]bool, d.rows)
-	people, rows := 0.0, 0
+	people, unnamed, rows := 0.0, 0, 0
 	for k, i := range b.Row {
 		people += float64(b.People(k))
+		if b.Annotator != nil && b.Annotator[k] == votes.Anonymous {
+			unnamed++
+		}
 		if !voted[i] {
 			voted[i] = true
 			rows++
 		}
 	}
-	text := "read " + count(int(people), "ballot")
+	text := "read " + count(int(math.Round(people)), "ballot")
 	if b.Annotators != nil {
 		text += " by " + count(len(b.Annotators), "annotator")
 	}
 	text += " on " + count(rows, "row")
 	if rows < d.rows {
 		text += fmt.Sprintf(", and none on %d more", d.rows-rows)
+	}
+	if unnamed > 0 {
+		text += fmt.Sprintf("; with no person named, %s counted as a different person's each", count(unnamed, "ballot"))
 	}
 	d.notes.drop(noteBallots)
 	d.notes.addf(noteBallots, "%s", text)

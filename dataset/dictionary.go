@@ -25,15 +25,19 @@ type dictionary struct {
 	spellings, keys map[string]int32
 	// literal keeps 1 and 01 apart, as in a column that is declared to hold categories.
 	literal bool
+	// uses counts the cells of each name that came through [dictionary.use], and declared the names that were given.
+	uses     map[string]int
+	declared int
 }
 
 func newDictionary(declared []string) *dictionary {
-	d := &dictionary{spellings: map[string]int32{}, keys: map[string]int32{}}
+	d := &dictionary{spellings: map[string]int32{}, keys: map[string]int32{}, uses: map[string]int{}}
 	for _, name := range declared {
 		if _, ok := d.spellings[name]; !ok {
 			d.spellings[name] = d.add(name)
 		}
 	}
+	d.declared = len(d.names)
 	return d
 }
 
@@ -58,6 +62,29 @@ func (d *dictionary) code(text []byte) int32 {
 	}
 	d.spellings[string(text)] = code
 	return code
+}
+
+// use is [dictionary.code] for a spelling that so many cells have.
+func (d *dictionary) use(text string, cells int) int32 {
+	d.uses[text] += cells
+	return d.code([]byte(text))
+}
+
+// preferCommonest names each category by its commonest spelling, so that the order of the cells does not decide.
+// Among equals it takes the shortest, and then the one in lower case.
+func (d *dictionary) preferCommonest() {
+	best := make([]string, len(d.names))
+	for text, uses := range d.uses {
+		code := d.spellings[text]
+		if other := best[code]; other == "" || cmp.Or(uses-d.uses[other], len(other)-len(text), strings.Compare(text, other)) > 0 {
+			best[code] = text
+		}
+	}
+	for code := d.declared; code < len(best); code++ {
+		if _, number := asNumber(best[code]); best[code] != "" && (!number || !d.literal) {
+			d.names[code] = categoryName(best[code])
+		}
+	}
 }
 
 // categoryName undoes what a column with gaps does to whole numbers in pandas: "3.0" is "3".

@@ -15,7 +15,7 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
 
-// folder reads a folder of Parquet files or, if it has none, of images.
+// folder reads the first of these that a folder has: Parquet files, images, or annotators' files of votes.
 func (o *opening) folder(ctx context.Context) (*source.Source, error) {
 	files, err := listFiles(ctx, o.path, "", nil)
 	if err != nil {
@@ -31,6 +31,9 @@ func (o *opening) folder(ctx context.Context) (*source.Source, error) {
 	}
 	images := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isImage(name) })
 	if len(images) == 0 {
+		if tables := slices.DeleteFunc(files, func(name string) bool { return !isTextTable(name) }); len(tables) > 0 {
+			return o.several(ctx, membersAt(o.path, tables))
+		}
 		return nil, errFolder
 	}
 	src := imageTable(images)

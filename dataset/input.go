@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"archive/zip"
 	"bufio"
 	"bytes"
 	"cmp"
@@ -23,7 +24,9 @@ import (
 // input is an open file or pipe, unpacked if it is compressed.
 type input struct {
 	*bufio.Reader
-	file *os.File
+	// stored yields the file's bytes. file is nil if they are in an archive.
+	stored io.Reader
+	file   *os.File
 	// size is the file's size, or 0 for a pipe, and taken counts the bytes read from it.
 	size, taken int64
 	// packed means that the content is not the file's own bytes.
@@ -40,6 +43,7 @@ func openInput(ctx context.Context, path string) (*input, error) {
 		}
 		in.file, in.cleanUp = f, []func(){func() { f.Close() }}
 	}
+	in.stored = in.file
 	info, err := in.file.Stat()
 	if err == nil && info.IsDir() {
 		err = errFolder
@@ -57,6 +61,18 @@ func openInput(ctx context.Context, path string) (*input, error) {
 	return in, nil
 }
 
+func openArchived(ctx context.Context, f *zip.File) (*input, error) {
+	if err := source.Within("bytes when unpacked", f.UncompressedSize64, source.MaxUnpacked); err != nil {
+		return nil, err
+	}
+	stored, err := f.Open() // It holds no resource of its own, and so need not be closed.
+	if err != nil {
+		return nil, errPacking
+	}
+	in := &input{stored: stored}
+	return in, in.unpack(ctx)
+}
+
 type readFunc func([]byte) (int, error)
 
 func (f readFunc) Read(p []byte) (int, error) { return f(p) }
@@ -65,7 +81,7 @@ const inputBuffer = 1 << 16
 
 func (in *input) unpack(ctx context.Context) (err error) {
 	in.Reader = bufio.NewReaderSize(readFunc(func(p []byte) (int, error) {
-		n, err := in.file.Read(p)
+		n, err := in.stored.Read(p)
 		in.taken += int64(n)
 		return n, cmp.Or(ctx.Err(), err)
 	}), inputBuffer)
@@ -96,7 +112,7 @@ func (in *input) unpack(ctx context.Context) (err error) {
 
 var (
 	errPacking = errors.New("the compressed file is cut off or damaged")
-	errFolder  = errors.New("it is a folder, and holds neither .parquet files nor images")
+	errFolder  = errors.New("it is a folder, and holds neither tables nor images")
 )
 
 // decode makes the input yield UTF-8, if the name of another encoding is given.

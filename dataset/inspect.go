@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,9 +80,11 @@ func Inspect(ctx context.Context, path string, opts Options) (*Summary, error) {
 
 func (s *Summary) describeBallots(b *votes.Ballots) {
 	s.Schema.Votes, s.Annotators = true, len(b.Annotators)
+	people := 0.0
 	for k := range b.Len() {
-		s.Ballots += int(b.People(k))
+		people += float64(b.People(k))
 	}
+	s.Ballots = int(math.Round(people))
 }
 
 // positives appends the labels that row i has.

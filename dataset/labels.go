@@ -9,13 +9,14 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/dataset/internal/source"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/votes"
 )
 
 // newLabelReader returns the part that reads the labels. It learns their names unless a schema is given.
 func newLabelReader(r *reader, p roles, opts Options, fixed *Schema, expected func() int) (part, error) {
 	if p.byAnnotator || len(p.labelNames) != len(p.labels) || fixed == nil && len(p.labels) == 1 {
-		return &answerColumns{r: r, fields: p.labels, byAnnotator: p.byAnnotator, option: opts.TagSeparator, fixed: fixed, lookup: map[string]int32{}}, nil
+		return newAnswerColumns(r, p, opts, fixed), nil
 	}
 	if err := source.Within("labels", len(p.labels), source.MaxLabels); err != nil {
 		return nil, err
@@ -98,8 +99,8 @@ func (l *labelColumns) finish(d *draft) error {
 		return l.finishCounts(d, cells)
 	}
 	if other := cmp.Or(l.fraction, l.zero); l.minus.found() && other.found() {
-		return r.errorAt(l.minus, "is not a label beside %s in %s, column %s; use either 0/1 or -1/1, and leave unknown labels empty",
-			quote(other.text), r.rowName(other), quote(r.Fields[other.field].Name))
+		return l.unlessSources(r.errorAt(l.minus, "is not a label beside %s in %s, column %s; use either 0/1 or -1/1, and leave unknown labels empty",
+			quote(other.text), r.rowName(other), quote(r.Fields[other.field].Name)))
 	}
 	r.unknownLabels += l.unknown
 	d.Labels = cells
@@ -118,12 +119,16 @@ func (l *labelColumns) finish(d *draft) error {
 func (l *labelColumns) finishCounts(d *draft, cells *matrix.Dense) error {
 	r := l.r
 	if other := cmp.Or(l.minus, l.fraction); other.found() {
-		return r.errorAt(l.many, "is not a label beside %s in %s, column %s; %s", quote(other.text), r.rowName(other), quote(r.Fields[other.field].Name), labelRule)
+		return l.unlessSources(r.errorAt(l.many, "is not a label beside %s in %s, column %s; %s",
+			quote(other.text), r.rowName(other), quote(r.Fields[other.field].Name), labelRule))
 	}
 	switch {
 	case l.counts, l.fixed != nil && l.fixed.Votes:
 	case l.fixed != nil:
 		return r.errorAt(l.many, "is not a label; the model was fitted to labels of 0 and 1, not to counts of votes")
+	case looksRated(cells) || len(numberedPeople(fieldNames(r.Fields, l.fields))) > 1:
+		return ambiguous("the columns %s may each hold one person's answers, or count the votes for a label", some(fieldNames(r.Fields, l.fields))).
+			Trying("annotator-columns", l.spec()).Trying("labels-are", "votes")
 	case !looksCounted(cells):
 		return r.errorAt(l.many, "is not a label, unless the cells count votes; labels are 0/1, -1/1, true/false or yes/no").Trying("labels-are", "votes")
 	}
@@ -139,6 +144,20 @@ func (l *labelColumns) finishCounts(d *draft, cells *matrix.Dense) error {
 		d.notes.addf(noteMissing, "took %s as no votes", count(l.unknown, "missing count"))
 	}
 	return d.noteBallots()
+}
+
+// spec returns the option's value that selects the columns.
+func (l *labelColumns) spec() string { return shortestSpec(l.r.Fields, l.fields) }
+
+// errAbstentions marks the error for columns of whole numbers that have -1 beside 0 or 2.
+var errAbstentions = errors.New("or each column holds one person's or rule's answers, with -1 for none")
+
+// unlessSources adds the other reading to an error about a -1, which is that of Snorkel's label matrix.
+func (l *labelColumns) unlessSources(err *notice.Error) error {
+	if l.fraction.found() || l.fixed != nil {
+		return err
+	}
+	return badData("%w; %w", err.Err, errAbstentions).Trying("annotator-columns", l.spec())
 }
 
 // looksCounted tells counts of votes from 0/1 labels with a few slips, and from labels coded 1 and 2.

@@ -27,8 +27,8 @@ func (o *opening) spreadLists(src *source.Source) error {
 	return lists.Spread(src, func(field int) lists.Use {
 		name := src.Fields[field].Name
 		use := lists.Use{
-			Whole:  slices.Contains(whole, field) || saved.all(name) != nil,
-			Labels: slices.Equal(labels, []int{field}) || o.req.LabelsOnly && labels == nil && people == nil,
+			Whole:  slices.Contains(whole, field) || src.Fields[field].Listing != nil || src.Fields[field].Role == source.Aside || saved.all(name) != nil,
+			Labels: slices.Equal(labels, []int{field}) || src.Fields[field].Question != "" || o.req.LabelsOnly && labels == nil && people == nil,
 		}
 		for saved.all(lists.Name(name, use.Width)) != nil {
 			use.Width++

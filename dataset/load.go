@@ -68,14 +68,14 @@ func (l loading) load(ctx context.Context) (*draft, error) {
 	}
 	d, err := l.loadOne(ctx)
 	if err == nil && d.lines != nil {
-		return d, inFile(l.path, d.gatherLines())
+		return d, inFile(l.path, d.gatherLines(l.opts))
 	}
 	return d, err
 }
 
 // loadOne reads a single file, and names it in any error.
 func (l loading) loadOne(ctx context.Context) (*draft, error) {
-	r, opts, err := open(ctx, l.path, l.opts, wanted{Request: array.Request{LabelsOnly: l.labelsOnly, Rows: l.rows}})
+	r, opts, err := open(ctx, l.path, l.opts, wanted{Request: array.Request{LabelsOnly: l.labelsOnly, Rows: l.rows}, schema: l.savedInputs()})
 	if err != nil {
 		return nil, inFile(l.path, err)
 	}
@@ -87,7 +87,20 @@ func (l loading) loadOne(ctx context.Context) (*draft, error) {
 		return nil, inFile(l.path, err)
 	}
 	d, err := l.readRows(ctx, r, p, n)
+	if errors.Is(err, errAbstentions) && l.purpose >= votesFile && l.opts.Labels == "" && rereadable(l.path) {
+		// Votes that have -1 beside 0 are no counts, and no ticks either.
+		l.opts.AnnotatorColumns = specOf(fieldNames(r.Fields, p.labels))
+		return l.loadOne(ctx)
+	}
 	return d, inFile(l.path, err)
+}
+
+// savedInputs returns the saved model's schema if the file has that model's features, and otherwise nil.
+func (l loading) savedInputs() *Schema {
+	if l.purpose != ownVotes || len(l.saved.Features) == 0 {
+		return nil
+	}
+	return &l.saved
 }
 
 // readRows reads all rows.
@@ -96,7 +109,7 @@ func (l loading) readRows(ctx context.Context, r *reader, p roles, n notes) (*dr
 	b.needsFeatures = !l.labelsOnly && p.content == nil && p.lines == nil && l.purpose == wholeTable
 	tensor := r.Shape != nil && len(p.features) == array.Count(r.Shape) && len(r.forced) == 0
 	if !l.labelsOnly {
-		features := newFeatureReader(r, p.features, nil, tensor, r.expected)
+		features := newFeatureReader(r, p.features, l.saved.Features, tensor, r.expected)
 		if r.Spare != nil && len(r.Spare) >= r.Rows*len(p.features) {
 			features.grid.lend(r.Spare)
 		}

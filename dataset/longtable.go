@@ -1,21 +1,23 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/clip2le/clip2le/dataset/internal/cell"
+	"github.com/clip2le/clip2le/dataset/internal/source"
 	"github.com/clip2le/clip2le/notice"
-	"github.com/clip2le/clip2le/votes"
 )
 
 // The names by which the columns of a long table of votes are known, best first, as [joinedName] gives them.
 var (
-	keyHeaders       = []string{"id", "task", "item", "taskid", "itemid", "rowid", "row"}
-	annotatorHeaders = []string{"annotator", "worker", "rater", "coder", "labeler", "labeller", "annotatorid", "workerid", "raterid", "coderid", "labelerid", "labellerid", "user", "userid"}
-	answerHeaders    = []string{"label", "labels", "answer", "class", "tags", "choice", "vote", "rating", "response", "annotation"}
-	countHeaders     = []string{"count", "counts", "n", "votes", "nvotes", "numvotes"}
+	keyHeaders = []string{"id", "task", "item", "taskid", "itemid", "rowid", "row"}
+	// A visitor who is not logged in may have a user name, and no id.
+	annotatorHeaders = []string{"annotator", "worker", "rater", "coder", "labeler", "labeller", "annotatorid", "workerid", "raterid", "coderid", "labelerid", "labellerid",
+		"completedby", "username", "user", "userid"}
+	answerHeaders = []string{"label", "labels", "answer", "class", "tags", "choice", "vote", "rating", "response", "annotation"}
+	countHeaders  = []string{"count", "counts", "n", "votes", "nvotes", "numvotes"}
 )
 
 // lineFields are the fields of a long table that go with each line's answer. Any may be absent.
@@ -31,7 +33,17 @@ func (a *assignment) assignLines() error {
 	if a.purpose == rowsOnly {
 		return nil
 	}
-	f, labels, others := a.findLineFields()
+	person, err := a.namedPerson()
+	if err != nil {
+		return err
+	}
+	f, labels, others := a.findLineFields(person)
+	if a.r.Tool != "" && a.labels == nil && (labels == nil || questions(a.r.Fields) != nil) {
+		return nil // The tool's other columns are no labels, so the user has to name them.
+	}
+	if a.purpose == wholeTable && (a.r.Ballots || person != absent) {
+		a.purpose = ownVotes
+	}
 	nothingElse := f.key != absent && len(labels) == 1 && len(others) == 0
 	switch {
 	case a.purpose == wholeTable && (!nothingElse || a.mayHaveFeatures(f)):
@@ -54,9 +66,24 @@ func (a *assignment) assignLines() error {
 	return nil
 }
 
+// namedPerson returns the field that [Options.AnnotatorID] names. It is absent if there is none, or if it runs beside a list of answers.
+func (a *assignment) namedPerson() (int, error) {
+	if a.opts.AnnotatorID == "" || len(a.labels) == 1 && a.r.Fields[a.labels[0]].Listing != nil {
+		return absent, nil
+	}
+	person, err := a.s.one(a.s.fullName(a.opts.AnnotatorID))
+	if err != nil {
+		return absent, inOption("annotator-id", err)
+	}
+	if a.byAnnotator || person == a.id || slices.Contains(a.labels, person) {
+		return absent, badData("column %s cannot say who answered, since it or the labels have another part", quote(a.r.Fields[person].Name))
+	}
+	return person, nil
+}
+
 // findLineFields looks for the headers of a long table. It also returns the labels, and the fields that are left.
-func (a *assignment) findLineFields() (f lineFields, labels, others []int) {
-	others = without(a.s.counted, a.labels)
+func (a *assignment) findLineFields(person int) (f lineFields, labels, others []int) {
+	others = without(a.s.counted, append([]int{person}, a.labels...))
 	find := func(headers []string) int {
 		j := a.s.first(others, headers...)
 		if j != absent {
@@ -64,7 +91,7 @@ func (a *assignment) findLineFields() (f lineFields, labels, others []int) {
 		}
 		return j
 	}
-	f, labels = lineFields{key: a.id, annotator: absent, count: absent}, a.labels
+	f, labels = lineFields{key: a.id, annotator: person, count: absent}, a.labels
 	if f.key == absent {
 		f.key = find(keyHeaders)
 	}
@@ -73,8 +100,14 @@ func (a *assignment) findLineFields() (f lineFields, labels, others []int) {
 			labels = []int{answer}
 		}
 	}
-	if !a.byAnnotator {
+	if !a.byAnnotator && f.annotator == absent {
+		f.annotator = firstDeclared(a.r.Fields, source.Person)
+	}
+	if !a.byAnnotator && f.annotator == absent {
 		f.annotator = find(annotatorHeaders)
+	}
+	if !a.byAnnotator && f.annotator == absent {
+		f.annotator = firstDeclared(a.r.Fields, source.FileName)
 	}
 	if !a.byAnnotator && len(labels) == 1 && f.annotator == absent {
 		f.count = find(countHeaders)
@@ -93,7 +126,7 @@ func (a *assignment) findLineFields() (f lineFields, labels, others []int) {
 // mayHaveFeatures reports whether a data file with only the headers of a long table may still be an ordinary one.
 // Given its labels, a table of "item" or "count" has features, unless it plainly names annotators.
 func (a *assignment) mayHaveFeatures(f lineFields) bool {
-	if a.byAnnotator || a.opts.Features+a.opts.Categorical+a.opts.Text+a.opts.Image != "" {
+	if a.byAnnotator || a.r.Tool != "" || a.opts.Features+a.opts.Categorical+a.opts.Text+a.opts.Image != "" {
 		return true
 	}
 	onlyID := f.annotator == absent && f.count == absent && (f.key == a.id || namesID(a.r.Fields[f.key].Name))
@@ -124,8 +157,8 @@ func (a *assignment) guessKey(free []int) int {
 
 // longTable holds what a long table says beside its answers.
 type longTable struct {
-	// key names the row that each line is for. It has no values if the lines are the rows.
-	key idColumn
+	// key names the row that each line is for. It has no cells if the lines are the rows.
+	key keyColumn
 	// annotator is nil, or has each line's index in annotators.
 	annotator  []int32
 	annotators []string
@@ -133,18 +166,29 @@ type longTable struct {
 	count []float32
 }
 
+// keyColumn holds a long table's ids. Its texts are the distinct ones, in the order of their first lines.
+type keyColumn struct {
+	// name is "" if the table has no such column. kind is a value of [Table.IDType].
+	name, kind string
+	codedColumn
+}
+
+func (k *keyColumn) found() bool { return k.codes != nil }
+
+// lineOf returns the first line, from 1, that has an id.
+func (k *keyColumn) lineOf(code int) int { return slices.Index(k.codes, int32(code)) + 1 }
+
 // lineReader collects a [longTable].
 type lineReader struct {
 	r      *reader
 	fields lineFields
-	keys   idReader
 	rivals []*idReader
-	people *dictionary
+	people codedColumn
 	longTable
 }
 
 func newLineReader(r *reader, fields lineFields) *lineReader {
-	c := &lineReader{r: r, fields: fields, keys: idReader{r: r, field: fields.key}, people: newDictionary(nil)}
+	c := &lineReader{r: r, fields: fields}
 	for _, field := range fields.rivals {
 		c.rivals = append(c.rivals, &idReader{r: r, field: field})
 	}
@@ -153,7 +197,7 @@ func newLineReader(r *reader, fields lineFields) *lineReader {
 
 func (c *lineReader) add() error {
 	if c.fields.annotator != absent {
-		c.annotator = append(c.annotator, c.person(c.r.text(c.fields.annotator)))
+		c.people.add(c.r.text(c.fields.annotator))
 	}
 	if c.fields.count != absent {
 		v, err := c.r.value(c.fields.count)
@@ -168,25 +212,31 @@ func (c *lineReader) add() error {
 		}
 	}
 	if c.fields.key != absent {
-		return c.keys.add()
+		c.key.add(c.currentKey())
 	}
 	return nil
 }
 
-func (c *lineReader) person(id []byte) int32 {
-	if cell.Missing(id) {
-		return votes.Anonymous
+// currentKey is [reader.id] without a copy of ordinary text.
+func (c *lineReader) currentKey() []byte {
+	if text := c.r.row.Cell(c.fields.key).Text; len(text) > 0 && text[0] != '\'' {
+		return text
 	}
-	return c.people.code(id)
+	return []byte(c.r.id(c.fields.key))
 }
 
 func (c *lineReader) finish(d *draft) error {
 	if c.fields.key != absent {
-		c.key = c.keys.column()
+		field := c.r.Fields[c.fields.key]
+		c.key.name, c.key.kind = field.Name, cmp.Or(field.Type, idType(c.key.texts))
 	}
 	c.noteRivalKey(&d.notes)
-	c.annotators = c.people.names
-	c.people.noteSpellings(&d.notes, "annotators")
+	if c.fields.annotator != absent {
+		c.annotators, c.annotator = numberPeople(&c.people, c.r.Fields[c.fields.annotator].Type == source.TextType, &d.notes)
+	}
+	if c.fields.annotator != absent && c.r.Fields[c.fields.annotator].Role == source.FileName && c.key.found() && !c.key.repeats() {
+		d.notes.add(notice.Warnf(noteVotes, "took each file for one annotator's, although no two have a row in common; if they are parts of one table, join them"))
+	}
 	d.lines = &c.longTable
 	return nil
 }

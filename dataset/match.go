@@ -116,12 +116,17 @@ func (x *nameIndex) byName(kind string, names []string) ([]int, error) {
 	return nil, fmt.Errorf("the file lacks %s: %s%s", count(len(missing), kind), some(missing), suggest.Hint(missing[0], spare))
 }
 
-func (s *streamer) matchFeatures(sel *selector, candidates []int, spec string) (err error) {
-	r, want := s.r, len(s.schema.Features)
-	names := make([]string, want)
-	for k, c := range s.schema.Features {
+func (cs Columns) names() []string {
+	names := make([]string, len(cs))
+	for k, c := range cs {
 		names[k] = c.Name
 	}
+	return names
+}
+
+func (s *streamer) matchFeatures(sel *selector, candidates []int, spec string) (err error) {
+	r, want := s.r, len(s.schema.Features)
+	names := s.schema.Features.names()
 	if spec != "" {
 		if candidates, err = namedFeatures(sel, spec, nil); err != nil {
 			return withContents(err, r)

@@ -1,6 +1,8 @@
 package dataset
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/clip2le/clip2le/notice"
@@ -16,6 +18,7 @@ const (
 	noteUnseen    notice.Kind = "unseen"
 	noteMatched   notice.Kind = "matched"
 	noteLabels    notice.Kind = "labels"
+	noteMinusOne  notice.Kind = "minus-one"
 	noteCut       notice.Kind = "labels-cut"
 	noteSpelling  notice.Kind = "label-spelling"
 	noteVotes     notice.Kind = "votes"
@@ -43,6 +46,13 @@ func (n *notes) drop(kinds ...notice.Kind) {
 // badData returns an error about a file, to which options to try can be added.
 func badData(format string, args ...any) *notice.Error {
 	return notice.Errorf(notice.BadData, format, args...)
+}
+
+// ErrAmbiguous marks the error for a table that has two readings. Each of its options to try settles on one.
+var ErrAmbiguous = errors.New("the table can be read in two ways")
+
+func ambiguous(format string, args ...any) *notice.Error {
+	return badData("%w: %s", ErrAmbiguous, fmt.Sprintf(format, args...))
 }
 
 // tally counts events by name, in the order in which the names first appear.

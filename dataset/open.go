@@ -9,6 +9,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/clip2le/clip2le/dataset/internal/arff"
@@ -46,6 +47,8 @@ type opening struct {
 	req  array.Request
 	// schema is that of a saved model, or nil.
 	schema *Schema
+	// isMember means that the file is one of several.
+	isMember bool
 }
 
 // wanted is what the caller knows of a file beyond the options.
@@ -59,16 +62,7 @@ type wanted struct {
 // open tells a file's format from its content. It returns the options less those that named arrays.
 func open(ctx context.Context, path string, opts Options, want wanted) (*reader, Options, error) {
 	o := &opening{path: path, opts: opts, req: want.Request, schema: want.schema}
-	var src *source.Source
-	var err error
-	if o.in, err = openInput(ctx, path); errors.Is(err, errFolder) {
-		o.in = &input{}
-		src, err = o.folder(ctx)
-	} else if err != nil {
-		return nil, opts, err
-	} else {
-		src, err = o.source(ctx)
-	}
+	src, err := o.start(ctx)
 	if err != nil {
 		o.in.close()
 		return nil, opts, err
@@ -84,6 +78,7 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		r.close()
 		return nil, opts, errors.New("the file has no columns")
 	}
+	declareTool(src, opts)
 	if err = o.declareListed(ctx, src); err == nil && !want.wholeLists {
 		err = o.spreadLists(src)
 	}
@@ -95,6 +90,23 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		src.Notef("ignored the sheet's name, since the file is not a workbook")
 	}
 	return r, o.opts, nil
+}
+
+// start opens a file, a folder, or several files. It leaves an input to be closed, even if it fails.
+func (o *opening) start(ctx context.Context) (*source.Source, error) {
+	o.in = &input{}
+	if o.opts.MoreVotes != nil {
+		return o.several(ctx, membersAt("", append([]string{o.path}, o.opts.MoreVotes...)))
+	}
+	in, err := openInput(ctx, o.path)
+	switch {
+	case errors.Is(err, errFolder):
+		return o.folder(ctx)
+	case err != nil:
+		return nil, err
+	}
+	o.in = in
+	return o.source(ctx)
 }
 
 func (o *opening) source(ctx context.Context) (*source.Source, error) {
@@ -213,10 +225,13 @@ func (o *opening) zip(ctx context.Context, file *io.SectionReader) (*source.Sour
 	if err != nil {
 		return nil, err
 	}
-	if arrays == nil {
-		return nil, errors.New("this zip archive is neither NPZ nor xlsx; unpack it, or save the table as CSV or xlsx")
+	if arrays != nil {
+		return o.arrays(ctx, "NPZ", arrays)
 	}
-	return o.arrays(ctx, "NPZ", arrays)
+	if members := membersIn(archive); members != nil && !o.isMember && !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return isImage(f.Name) }) {
+		return o.several(ctx, members)
+	}
+	return nil, errors.New("this zip archive is neither NPZ nor xlsx, nor one of annotators' files; unpack it, or save the table as CSV or xlsx")
 }
 
 func (o *opening) arrays(ctx context.Context, format string, arrays []*array.Array) (*source.Source, error) {

@@ -34,7 +34,15 @@ type Options struct {
 	// Votes is a file with one ballot a line: the row's id, "label", and perhaps "annotator".
 	// It may be the data file itself, whose rows are then its distinct ids.
 	Votes string
-	// AnnotatorColumns selects columns that each hold one person's answers.
+	// MoreVotes lists further files of votes. A file's name stands for the annotator, unless a column does.
+	// Votes may also be a folder, or a zip archive, of such files.
+	MoreVotes []string
+	// AnnotatorID names the column that says who gave each ballot, where its header is not a usual one.
+	AnnotatorID string
+	// NoAnswer is the class that stands for no answer, or "none" if there is none.
+	// By default it is -1, where the other classes show that.
+	NoAnswer string
+	// AnnotatorColumns selects columns that each hold one person's answers, or one column whose cells list everybody's.
 	AnnotatorColumns string
 	// TagSeparator is what stands between the tags in a cell, or "none" if a cell is one class.
 	// By default it is the first of ; | and , that the column uses.
@@ -58,6 +66,8 @@ func (o Options) check() error {
 		return notice.Errorf(notice.BadOption, "the mass must be between 0 and 1, not %g", o.Mass).Trying("mass", "")
 	case o.Votes != "" && o.hasLabelsFile():
 		return notice.Errorf(notice.BadOption, "the labels can come from a file of votes or from a file of labels, but not from both")
+	case o.Votes == "" && o.MoreVotes != nil:
+		return notice.Errorf(notice.BadOption, "there are further files of votes, but no first one")
 	case o.AnnotatorColumns != "" && o.Labels != "":
 		return notice.Errorf(notice.BadOption, "the labels can come from label columns or from annotators' columns, but not from both")
 	}
@@ -69,7 +79,10 @@ func (o Options) hasLabelsFile() bool { return o.LabelsFile != "" && !isLabelLis
 
 // forLabels returns the options that apply to a second file.
 func (o Options) forLabels() Options {
-	return Options{Labels: o.Labels, AnnotatorColumns: o.AnnotatorColumns, ID: o.ID, Mass: o.Mass, TagSeparator: o.TagSeparator, Counts: o.Counts, Encoding: o.Encoding}
+	return Options{
+		Labels: o.Labels, AnnotatorColumns: o.AnnotatorColumns, AnnotatorID: o.AnnotatorID, ID: o.ID, MoreVotes: o.MoreVotes,
+		Mass: o.Mass, TagSeparator: o.TagSeparator, NoAnswer: o.NoAnswer, Counts: o.Counts, Encoding: o.Encoding,
+	}
 }
 
 // forRows returns the options that apply to the data file when a second file has the labels.

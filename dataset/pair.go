@@ -27,7 +27,7 @@ func (l loading) loadPair(ctx context.Context) (*draft, error) {
 		return nil, err
 	}
 	if d.isVotedOnBy(labels) {
-		err = d.takeVotes(labels)
+		err = d.takeVotes(labels, l.opts)
 	} else {
 		err = d.takeRows(labels)
 	}
@@ -42,16 +42,16 @@ func (l loading) loadPair(ctx context.Context) (*draft, error) {
 
 // sharesID reports whether a second file has d's id column.
 func (d *draft) sharesID(labels *draft) bool {
-	return d.IDs != nil && labels.lines.key.values != nil && looseName(labels.lines.key.name) == looseName(d.Schema.ID)
+	return d.IDs != nil && labels.lines.key.found() && looseName(labels.lines.key.name) == looseName(d.Schema.ID)
 }
 
 // isVotedOnBy reports whether a file of labels is a long table of votes: its ids repeat, and it has no line for each row.
 func (d *draft) isVotedOnBy(labels *draft) bool {
-	keys := labels.lines.key.values
+	key := &labels.lines.key
 	if d.sharesID(labels) {
-		return !slices.Equal(keys, d.IDs) && repeats(keys) > 0
+		return key.repeats() && !slices.Equal(key.cells(), d.IDs)
 	}
-	return labels.rows != d.rows && repeats(keys) > 0
+	return labels.rows != d.rows && key.repeats()
 }
 
 // takeLabels replaces all that d says about its labels by what a second file says, except their cells.
@@ -62,13 +62,13 @@ func (d *draft) takeLabels(from *draft) {
 	s := from.Schema
 	d.Schema.Labels, d.Schema.LabelColumn, d.Schema.TagSeparator, d.Schema.AnnotatorColumns = s.Labels, s.LabelColumn, s.TagSeparator, s.AnnotatorColumns
 	d.Cut = from.Cut
-	d.notes.drop(noteCut, noteLabels, noteBallots)
+	d.notes.drop(noteCut, noteLabels, noteMinusOne, noteBallots)
 	d.notes = append(d.notes, from.notes...)
 }
 
 // takeRows gives d the labels of a file with a line for each row: by id if both have ids, and otherwise as they come.
 func (d *draft) takeRows(labels *draft) error {
-	keys := labels.lines.key.values
+	keys := labels.lines.key.cells()
 	var order []int
 	var err error
 	switch {

@@ -71,19 +71,22 @@ func (r *reader) close() {
 // place is a cell that a message may have to name.
 type place struct {
 	row, line, field int
-	text             string
+	text, file       string
 }
 
 func (p place) found() bool { return p.row > 0 }
 
 // here returns the place of a field in the current row.
 func (r *reader) here(field int) place {
-	return place{r.number, r.row.Line, field, string(r.text(field))}
+	return place{r.number, r.row.Line, field, string(r.text(field)), r.row.File}
 }
 
 func (r *reader) rowName(p place) string {
-	if r.LineName == "" {
+	switch {
+	case r.LineName == "":
 		return fmt.Sprintf("row %d", p.row)
+	case p.file != "":
+		return fmt.Sprintf("%s %d of %s", r.LineName, p.line, quote(p.file))
 	}
 	return fmt.Sprintf("row %d (%s %d)", p.row, r.LineName, p.line)
 }

@@ -35,6 +35,11 @@ func declared(fields []source.Field, role source.Role) []int {
 	return found
 }
 
+// firstDeclared returns the first field that has a role, or absent.
+func firstDeclared(fields []source.Field, role source.Role) int {
+	return slices.IndexFunc(fields, func(f source.Field) bool { return f.Role == role })
+}
+
 // assignment gives out the roles of one file. Options win over what the file declares, in every format.
 type assignment struct {
 	loading
@@ -56,6 +61,8 @@ func (l loading) assignRoles(ctx context.Context, r *reader, n *notes) (roles, e
 	}
 	switch {
 	case a.labels != nil:
+	case r.Tool != "" && (!a.unlabelled || a.purpose >= labelsFile):
+		return roles{}, undeclared(ctx, a.path, r, a.features)
 	case a.purpose >= labelsFile && len(a.features) > 0:
 		a.labels, a.features = a.features, nil
 		if err := a.checkNotPeople(); err != nil {
@@ -76,7 +83,7 @@ func (l loading) assignRoles(ctx context.Context, r *reader, n *notes) (roles, e
 }
 
 func (a *assignment) assignID() (err error) {
-	name := a.opts.ID
+	name := a.s.fullName(a.opts.ID)
 	if a.optionalID && a.s.all(name) == nil {
 		name = ""
 	}
@@ -89,7 +96,7 @@ func (s *selector) takeID(name string) (int, error) {
 	id := absent
 	if name != "" {
 		var err error
-		if id, err = s.one(name); err != nil {
+		if id, err = s.one(s.fullName(name)); err != nil {
 			return 0, inOption("id", err)
 		}
 	} else if ids := declared(s.fields, source.ID); ids != nil {
@@ -171,8 +178,12 @@ func (a *assignment) assignFeatures() error {
 	for _, j := range categorical {
 		a.r.forced[j] = true
 	}
-	free := slices.DeleteFunc(slices.Clone(a.s.counted), func(j int) bool { return a.taken[j] != "" })
+	// The answers to a tool's other questions are no features, unless the user says so.
+	free := slices.DeleteFunc(slices.Clone(a.s.counted), func(j int) bool { return a.taken[j] != "" || a.r.Fields[j].Question != "" })
 	switch {
+	case a.purpose == ownVotes && len(a.saved.Features) > 0:
+		a.features, err = a.s.byName("feature column", a.saved.Features.names())
+		return err
 	case a.opts.Features != "":
 		if a.features, err = namedFeatures(a.s, a.opts.Features, a.taken); err != nil {
 			return withContents(err, a.r)

@@ -83,7 +83,7 @@ func newSelector(fields []source.Field) *selector {
 	for j, f := range fields {
 		if names[j] = f.Name; f.Role == source.Truth {
 			names[j] = ""
-		} else if !isUnnamed(f) && !f.Index && f.Role != source.ID {
+		} else if !isUnnamed(f) && !f.Index && !slices.Contains([]source.Role{source.ID, source.Person, source.FileName, source.Aside}, f.Role) {
 			s.counted = append(s.counted, j)
 		}
 	}
@@ -179,8 +179,32 @@ func (s *selector) item(item string) ([]int, error) {
 			return s.glob(item)
 		}
 	}
-	j, err := s.one(item)
+	j, err := s.one(s.fullName(item))
 	return []int{j}, err
+}
+
+// fullName returns the name of the one column that a short name stands for, or else that name. It may
+// be a question, or the end of a path: "mood" for "mood.responses", and "text" for "data.text" or "INPUT:text".
+func (s *selector) fullName(short string) string {
+	if s.all(short) != nil || short == "" {
+		return short
+	}
+	var questions, paths []string
+	wanted := looseName(short)
+	for _, f := range s.fields {
+		switch end := strings.LastIndexAny(f.Name, ".:"); {
+		case f.Question != "" && looseName(f.Question) == wanted:
+			questions = append(questions, f.Name)
+		case end >= 0 && f.Role != source.Aside && looseName(f.Name[end+1:]) == wanted:
+			paths = append(paths, f.Name)
+		}
+	}
+	for _, found := range [][]string{questions, paths} {
+		if len(found) == 1 {
+			return found[0]
+		}
+	}
+	return short
 }
 
 // end returns the first or the last n columns. Where that would cut through a list, each list counts as one column.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/dataset/internal/array"
+	"github.com/clip2le/clip2le/dataset/internal/source"
 	"github.com/clip2le/clip2le/notice"
 )
 
@@ -61,6 +62,9 @@ func stream(ctx context.Context, path string, schema Schema, opts Options, yield
 		own.Labels, ownOpts = nil, opts.forRows()
 	}
 	main, err := openStream(ctx, path, own, ownOpts, 0)
+	if errors.Is(err, errBallots) && rereadable(path) {
+		return streamOwnVotes(ctx, path, schema, opts, yield)
+	}
 	if err != nil {
 		return inFile(path, err)
 	}
@@ -129,6 +133,13 @@ type streamer struct {
 	notes notes
 }
 
+var errBallots = errors.New("it has a line for each ballot, and not one for each row")
+
+// hasBallotLines reports whether the file or the options say that it is a long table of votes.
+func hasBallotLines(r *reader, opts Options) bool {
+	return r.Ballots || opts.AnnotatorID != "" && !slices.ContainsFunc(r.Fields, func(f source.Field) bool { return f.Listing != nil })
+}
+
 // openStream opens a file for a schema. It should have so many rows, unless that is 0.
 func openStream(ctx context.Context, path string, schema Schema, opts Options, rows int) (*streamer, error) {
 	want := wanted{Request: array.Request{Columns: len(schema.Features)}, schema: &schema}
@@ -140,6 +151,10 @@ func openStream(ctx context.Context, path string, schema Schema, opts Options, r
 		return nil, err
 	}
 	s := &streamer{r: r, schema: schema, opts: opts, roles: roles{spareID: absent}}
+	if schema.hasInputs() && schema.Votes && len(schema.Labels) > 0 && hasBallotLines(r, opts) {
+		r.close()
+		return nil, badData("%w", errBallots).Trying("votes", path)
+	}
 	if err := s.match(); err != nil {
 		r.close()
 		return nil, err

@@ -26,17 +26,21 @@ type voteStream struct {
 // openVotes reads the votes for a stream whose id column has the given name, or "".
 func openVotes(ctx context.Context, path string, schema Schema, opts Options, id string) (labelStream, error) {
 	opts.ID = cmp.Or(opts.ID, id)
-	all, err := loadVotes(ctx, path, schema.labelOptions(opts), schema)
+	opts = schema.labelOptions(opts)
+	all, err := loadVotes(ctx, path, opts, schema)
 	if err != nil {
 		return nil, err
 	}
-	s := &voteStream{all: all, byNumber: all.lines.byRowNumber(id) || all.lines.key.values == nil}
-	keys := all.lines.key.values
+	s := &voteStream{all: all, byNumber: all.lines.byRowNumber(id) || !all.lines.key.found()}
+	key := &all.lines.key
 	// As in the fit, a file of labels that cannot be joined by id has a line for each row.
-	if keys == nil && all.lines.annotator == nil || opts.Votes == "" && id == "" && repeats(keys) == 0 {
-		all.lines.key = idColumn{name: "row", values: rowNumbers(0, all.rows)}
+	if !key.found() && all.lines.annotator == nil || opts.Votes == "" && id == "" && !key.repeats() {
+		*key = keyColumn{name: "row"}
+		for _, number := range rowNumbers(0, all.rows) {
+			key.add([]byte(number))
+		}
 	}
-	if err := all.gatherLines(); err != nil {
+	if err := all.gatherLines(opts); err != nil {
 		return nil, inFile(path, err)
 	}
 	all.relabel(schema.Labels)
@@ -50,11 +54,15 @@ func openVotes(ctx context.Context, path string, schema Schema, opts Options, id
 	return s, nil
 }
 
-// labelOptions returns the options with the tag separator that the schema's labels were read by.
+// labelOptions returns the options by which the schema's labels were read.
 func (s Schema) labelOptions(opts Options) Options {
 	if s.LabelColumn != "" && !slices.Contains(usualSeparators, s.TagSeparator) {
 		opts.TagSeparator = cmp.Or(opts.TagSeparator, s.TagSeparator, noSeparator)
 	}
+	if indexOfClass(s.Labels, minusOne) >= 0 {
+		opts.NoAnswer = cmp.Or(opts.NoAnswer, allAnswers)
+	}
+	opts.NoAnswer = cmp.Or(opts.NoAnswer, minusOne)
 	return opts
 }
 
@@ -116,12 +124,18 @@ func (s *voteStream) addLabels(_ context.Context, d *draft, _ int, more bool) er
 	return nil
 }
 
-// relabel numbers the ballots' labels as the given names do. It leaves out other labels, and ballots that tick only those.
+// relabel gives the ballots a saved model's labels.
 func (d *draft) relabel(names []string) {
+	unseen := d.keepLabels(names)
+	d.notes.drop(noteLabels)
+	unseen.report(&d.notes, noteUnseen, "label", unseenLabels)
+}
+
+// keepLabels numbers the ballots' labels as the given names do. It leaves out and counts other labels, and drops ballots that tick only those.
+func (d *draft) keepLabels(names []string) (unseen tally) {
 	b, position := d.Ballots, newDictionary(d.Schema.Labels).positions(names)
 	ticks := matrix.NewSparse(len(names))
 	var kept []int
-	var unseen tally
 	var ticked []int32
 	for k := range b.Len() {
 		own, _ := b.Ticks.Row(k)
@@ -139,19 +153,19 @@ func (d *draft) relabel(names []string) {
 			kept = append(kept, k)
 		}
 	}
-	d.notes.drop(noteLabels)
-	unseen.report(&d.notes, noteUnseen, "label", unseenLabels)
 	d.Ballots, d.Schema.Labels = pickBallots(b, kept, ticks), names
+	return unseen
 }
 
 // streamOwnVotes yields one table for a long table of votes that is its own data file.
 func streamOwnVotes(ctx context.Context, path string, schema Schema, opts Options, yield func(*Table) bool) error {
-	if len(schema.Features) > 0 {
-		return inFile(path, badData("a saved model needs the features in a file of their own, beside the file of votes"))
-	}
 	opts = schema.labelOptions(opts)
 	opts.Votes, opts.Text, opts.Image = path, schema.contentSpec(ContentText), schema.contentSpec(ContentImage)
-	d, err := loading{path: path, opts: opts, saved: schema}.load(ctx)
+	l := loading{path: path, opts: opts, saved: schema}
+	if opts.ID == "" {
+		l.opts.ID, l.optionalID = schema.ID, true
+	}
+	d, err := l.load(ctx)
 	if err != nil {
 		return err
 	}

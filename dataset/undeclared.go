@@ -20,12 +20,14 @@ type UndeclaredError struct {
 	// Spec is the value of [Options.Labels] that selects them.
 	Spec string
 
-	columns, arrays []string
+	columns, arrays, questions []string
 }
 
 func (e *UndeclaredError) Error() string {
 	text := displayName(e.Path) + " does not say which columns are the labels"
 	switch {
+	case e.questions != nil:
+		return fmt.Sprintf("%s; it has the answers to %s, in %s; likely the first", text, count(len(e.questions), "question"), some(e.questions))
 	case len(e.arrays) > 1:
 		return fmt.Sprintf("%s; it holds %s; name the array", text, strings.Join(e.arrays, ", "))
 	case e.Likely == nil:
@@ -68,6 +70,7 @@ type sample struct {
 	distinct []map[string]bool
 	words    []bool
 	tags     []bool
+	empty    []bool
 	// besideID means that the file also has a column named like an id.
 	besideID bool
 }
@@ -76,7 +79,7 @@ const mostClasses = 50
 
 func takeSample(ctx context.Context, r *reader, fields []int) (*sample, error) {
 	n := len(fields)
-	s := &sample{binary: slices.Repeat([]bool{true}, n), distinct: make([]map[string]bool, n), words: make([]bool, n), tags: make([]bool, n)}
+	s := &sample{binary: slices.Repeat([]bool{true}, n), distinct: make([]map[string]bool, n), words: make([]bool, n), tags: make([]bool, n), empty: make([]bool, n)}
 	s.besideID = slices.ContainsFunc(r.Fields, func(f source.Field) bool { return namesID(f.Name) })
 	for len(s.rows) < min(1000, 10+1_000_000/(n+1)) {
 		if ok, err := r.next(ctx); err != nil {
@@ -103,6 +106,10 @@ func takeSample(ctx context.Context, r *reader, fields []int) (*sample, error) {
 	}
 	if s.rows == nil {
 		return nil, errNoRows
+	}
+	for k := range fields {
+		s.empty[k] = !s.words[k] && !slices.ContainsFunc(s.rows, func(row []float32) bool { return !isNaN(row[k]) })
+		s.binary[k] = s.binary[k] && !s.empty[k]
 	}
 	return s, nil
 }
@@ -146,7 +153,7 @@ func (s *sample) likely(names []string) []int {
 	for _, single := range [][]int{
 		where(func(k int) bool { return s.tags[k] }),
 		where(func(k int) bool {
-			return (s.words[k] || k == len(all)-1) && len(s.distinct[k]) <= min(mostClasses, len(s.rows)/2)
+			return !s.empty[k] && (s.words[k] || k == len(all)-1) && len(s.distinct[k]) <= min(mostClasses, len(s.rows)/2)
 		}),
 	} {
 		if len(single) > 0 {
@@ -185,6 +192,10 @@ func (s *sample) allCounts() bool {
 
 // undeclared looks at the first rows, and returns the error that tells the user what to run.
 func undeclared(ctx context.Context, path string, r *reader, fields []int) error {
+	if asked := questions(r.Fields); len(asked) > 1 {
+		names := fieldNames(r.Fields, asked)
+		return &UndeclaredError{Path: path, Likely: names[:1], Spec: names[0], questions: names}
+	}
 	s, err := takeSample(ctx, r, fields)
 	if err != nil {
 		return err
@@ -194,11 +205,30 @@ func undeclared(ctx context.Context, path string, r *reader, fields []int) error
 	for _, k := range s.likely(e.columns) {
 		likely, e.Likely = append(likely, fields[k]), append(e.Likely, e.columns[k])
 	}
-	// The shortest way to say it is the first that selects the same columns.
-	for _, e.Spec = range []string{fmt.Sprint("last:", len(likely)), fmt.Sprint("first:", len(likely)), specOf(e.Likely)} {
-		if found, _ := newSelector(r.Fields).resolve("", e.Spec); len(likely) > 1 && slices.Equal(found, likely) {
-			break
+	e.Spec = shortestSpec(r.Fields, likely)
+	return e
+}
+
+// shortestSpec returns an option's value that selects the given fields.
+func shortestSpec(all []source.Field, fields []int) string {
+	for _, spec := range []string{fmt.Sprint("last:", len(fields)), fmt.Sprint("first:", len(fields)), commonStart(fieldNames(all, fields)) + "*"} {
+		if found, _ := newSelector(all).resolve("", spec); len(fields) > 1 && slices.Equal(found, fields) {
+			return spec
 		}
 	}
-	return e
+	return specOf(fieldNames(all, fields))
+}
+
+// commonStart returns the longest start that all names share.
+func commonStart(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	start := names[0]
+	for _, name := range names {
+		for !strings.HasPrefix(name, start) {
+			start = start[:len(start)-1]
+		}
+	}
+	return strings.ToValidUTF8(start, "")
 }

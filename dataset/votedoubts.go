@@ -14,19 +14,65 @@ import (
 // numberedPerson matches a header such as "rater1" or "Annotator_B", as [looseName] gives it.
 var numberedPerson = regexp.MustCompile(`^(?:annotator|worker|rater|coder|judge|labell?er)(?: ?\d+| \pL)$`)
 
+func numberedPeople(names []string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return !numberedPerson.MatchString(looseName(name)) })
+}
+
 // checkNotPeople is for label columns that nobody chose. If they are people by their names, it refuses
 // a file of votes. A file of labels may mean it so, and gets a warning.
 func (a *assignment) checkNotPeople() error {
-	people := slices.DeleteFunc(fieldNames(a.r.Fields, a.labels), func(name string) bool { return !numberedPerson.MatchString(looseName(name)) })
+	people := numberedPeople(fieldNames(a.r.Fields, a.labels))
 	switch {
 	case len(people) < 2:
 	case a.purpose == labelsFile:
 		a.notes.add(notice.Warnf(noteVotes, "took %s as labels, although they seem to be people", some(people)).Trying("annotator-columns", specOf(people)))
 	default:
-		return badData("the columns %s seem to be people, not labels; say which they are", some(people)).
+		return ambiguous("the columns %s seem to be people, not labels", some(people)).
 			Trying("annotator-columns", specOf(people)).Trying("labels", specOf(people))
 	}
 	return nil
+}
+
+// looksRated reports whether columns of whole numbers may be people's ratings, and not counts of votes.
+// Counts have many zeros, or one sum, and a vote for one label is none for the others. Raters rise and fall together.
+func looksRated(cells *matrix.Dense) bool {
+	const (
+		highestRating = 10
+		fewestRows    = 10  // With fewer, both signs come by chance.
+		weak          = 0.3 // Below this, a correlation is usually called weak.
+	)
+	if cells.Rows < fewestRows || slices.ContainsFunc(cells.Data, func(v float32) bool { return v > highestRating }) {
+		return false
+	}
+	correlation, sumsVary := meanCorrelation(cells)
+	return sumsVary && (!slices.Contains(cells.Data, 0) || correlation > weak)
+}
+
+// meanCorrelation returns the columns' mean covariance over their mean variance, and whether the rows' sums differ.
+// A missing cell counts as its column's mean.
+func meanCorrelation(cells *matrix.Dense) (correlation float64, sumsVary bool) {
+	means, filled := make([]float64, cells.Cols), make([]float64, cells.Cols)
+	for k, v := range cells.Data {
+		if !isNaN(v) {
+			means[k%cells.Cols] += float64(v)
+			filled[k%cells.Cols]++
+		}
+	}
+	var ofCells, ofSums float64
+	sums := make([]float64, cells.Rows)
+	for i := range cells.Rows {
+		deviation := 0.0
+		for j, v := range cells.Row(i) {
+			if !isNaN(v) {
+				own := float64(v) - means[j]/filled[j]
+				ofCells += own * own
+				deviation += own
+				sums[i] += float64(v)
+			}
+		}
+		ofSums += deviation * deviation
+	}
+	return (ofSums/ofCells - 1) / float64(cells.Cols-1), slices.Min(sums) != slices.Max(sums)
 }
 
 // checkNoTotal refuses counts of votes of which one column adds up the others.
@@ -79,7 +125,7 @@ func (d *draft) checkRowNumbers(key string) error {
 
 // noteRivalKey warns of a key that may number the ballots, as a database's does: it never repeats, and another id does.
 func (c *lineReader) noteRivalKey(n *notes) {
-	if len(c.rivals) == 0 || repeats(c.key.values) > 0 {
+	if len(c.rivals) == 0 || c.key.repeats() {
 		return
 	}
 	for _, rival := range c.rivals {
@@ -93,13 +139,13 @@ func (c *lineReader) noteRivalKey(n *notes) {
 
 // checkCountedLines is for a long table whose label columns were taken for counts. They may be an answer and its time.
 func (d *draft) checkCountedLines(n *notes) error {
-	if d.Ballots == nil || d.Schema.AnnotatorColumns != nil {
+	if d.Ballots == nil || d.Schema.AnnotatorColumns != nil || d.Schema.LabelColumn != "" {
 		return nil
 	}
 	if d.lines.annotator != nil {
 		return badData("one person's line cannot count votes in %s; name the column of answers", some(d.Schema.Labels)).Trying("labels", "")
 	}
-	if repeats(d.lines.key.values) > 0 {
+	if d.lines.key.repeats() {
 		n.add(notice.Warnf(noteVotes, "added up the counts in %s over lines with the same id; if each line is one ballot, name its column of answers",
 			some(d.Schema.Labels)).Trying("labels", ""))
 	}

@@ -75,6 +75,32 @@ func (a *adviser) commandWith(flags ...string) string {
 	return commandLine(slices.Concat(a.args[:end], flags, a.args[end:])...)
 }
 
+// commandsFor returns a whole command for each reading of an ambiguous table.
+func (a *adviser) commandsFor(readings []notice.Setting) string {
+	text := "\nTo say which, run one of:"
+	for _, setting := range readings {
+		changed := *a
+		if setting.Name == "annotator-columns" {
+			changed.args = withoutFlag(a.args, "--labels") // the two exclude each other
+		}
+		text += "\n  " + changed.commandWith("--"+setting.Name, setting.Value)
+	}
+	return text
+}
+
+// withoutFlag removes every use of a flag that takes a value.
+func withoutFlag(args []string, flag string) (kept []string) {
+	for k := 0; k < len(args); k++ {
+		switch {
+		case args[k] == flag:
+			k++
+		case !strings.HasPrefix(args[k], flag+"="):
+			kept = append(kept, args[k])
+		}
+	}
+	return kept
+}
+
 // spell writes a flag as it is typed. Where only the user knows the value, the help's word for it stands in.
 func spell(flag *pflag.Flag, value string) string {
 	name := "--" + flag.Name

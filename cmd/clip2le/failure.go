@@ -69,6 +69,9 @@ func (c *console) fail(err error) int {
 		return e.Status
 	}
 	text := c.advise(e.Text, e.Try)
+	if errors.Is(err, dataset.ErrAmbiguous) {
+		text = e.Text + c.commandsFor(e.Try)
+	}
 	if undeclared, ok := errors.AsType[*dataset.UndeclaredError](err); ok && undeclared.Spec != "" {
 		text += "\nIf that is right, run:\n  " + c.commandWith("--labels", undeclared.Spec)
 	}

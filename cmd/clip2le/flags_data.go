@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -25,8 +27,10 @@ func (f *dataFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Labels, "labels", "", "label columns, as a `spec`: names, a glob, first:N, last:N, or an array's name")
 	flags.StringVar(&f.LabelsFile, "labels-file", "", "second `file` that holds the labels")
-	flags.StringVar(&f.Votes, "votes", "", "`file` with one ballot a line: the row's id, label, and perhaps annotator")
-	flags.StringVar(&f.AnnotatorColumns, "annotator-columns", "", "columns that each hold one person's answers, as a `spec`")
+	flags.Var(votesFiles{&f.Options}, "votes", "`file` with one ballot a line: the row's id, label, and perhaps annotator; repeat it, or give a folder, for a file per annotator")
+	flags.StringVar(&f.AnnotatorID, "annotator-id", "", "`column` that says who gave each ballot (default: annotator, worker or the like)")
+	flags.StringVar(&f.AnnotatorColumns, "annotator-columns", "", "columns that each hold one person's answers, as a `spec`, or one column that lists everybody's")
+	flags.StringVar(&f.NoAnswer, "no-answer", "", "`class` that stands for no answer, or none (default: -1, where the other classes show that)")
 	choice(cmd, &f.labelsAre, "labels-are", "what a row's labels are (default: told from the data)", "", "votes", "consensus", "top")
 	flags.Float64Var(&f.Mass, "mass", defaultMass, "share of a row's distribution that its positive labels just pass; implies --labels-are top")
 	flags.StringVar(&f.TagSeparator, "tag-separator", "", "`text` between the tags in a cell, or none if a cell is one class (default: ; | or ,)")
@@ -43,6 +47,21 @@ func (f *dataFlags) add(cmd *cobra.Command) {
 	f.mass = flags.Lookup("mass")
 }
 
+// votesFiles is the value of --votes, each use of which adds a file.
+type votesFiles struct{ opts *dataset.Options }
+
+func (v votesFiles) String() string { return v.opts.Votes }
+func (v votesFiles) Type() string   { return "stringArray" }
+
+func (v votesFiles) Set(path string) error {
+	if v.opts.Votes == "" {
+		v.opts.Votes = path
+	} else {
+		v.opts.MoreVotes = append(v.opts.MoreVotes, path)
+	}
+	return nil
+}
+
 // givenMass returns --mass, or 0 if it was left out. To give it is to say that the labels are the top ones.
 func (f *dataFlags) givenMass() float64 {
 	if !f.mass.Changed {
@@ -53,7 +72,7 @@ func (f *dataFlags) givenMass() float64 {
 
 // inputs returns the given paths and those that the flags may name, which no output may replace.
 func (f *dataFlags) inputs(paths ...string) []string {
-	return append(paths, f.LabelsFile, f.Votes, f.textModel, f.imageModel)
+	return slices.Concat(paths, f.MoreVotes, []string{f.LabelsFile, f.Votes, f.textModel, f.imageModel})
 }
 
 func (f *dataFlags) check() error {
@@ -82,8 +101,11 @@ func (f *dataFlags) apply(opts *clip2le.Options) {
 	}
 }
 
-// operand returns a command's DATA. Without one, the votes are all the data.
+// operand returns a command's DATA. Without one, the votes are all the data. Several are the annotators' files of votes.
 func (f *dataFlags) operand(cmd *cobra.Command, args []string) (string, error) {
+	if len(args) > 1 && f.Votes == "" && !slices.ContainsFunc(args, isAbsent) {
+		f.Votes, f.MoreVotes, args = args[0], args[1:], nil
+	}
 	if len(args) == 0 && f.Votes != "" {
 		return f.Votes, nil
 	}
@@ -91,6 +113,12 @@ func (f *dataFlags) operand(cmd *cobra.Command, args []string) (string, error) {
 		return "", err
 	}
 	return args[0], nil
+}
+
+// isAbsent tells a word that lost its flag, or the name of an output, from a file of votes.
+func isAbsent(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }
 
 // load reads a table, and prints what was filled, encoded or left out.

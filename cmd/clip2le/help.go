@@ -20,7 +20,7 @@ var enhanceSections = []flagSection{
 	{"Everyday flags", strings.Fields("output labels votes id text suspects cleaned verified report save")},
 	{"More outputs", strings.Fields("annotators ask-next prevalence")},
 	{"More evidence", strings.Fields("labels-are known predictions machines label-names mass")},
-	{"Reading the data", strings.Fields("labels-file annotator-columns annotator-id tag-separator features categorical image sheet encoding")},
+	{"Reading the data", strings.Fields("labels-file annotator-columns annotator-id no-answer tag-separator features categorical image sheet encoding")},
 	{"Text and image models", strings.Fields("text-model text-prompt image-model")},
 	{"The method", strings.Fields("method param sample")},
 	{"ONNX Runtime", strings.Fields("provider device ort-library offline")},

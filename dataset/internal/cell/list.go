@@ -14,6 +14,8 @@ type Item struct {
 	Text []byte
 	// Quoted means that the item is text, even if it looks like a number or like None.
 	Quoted bool
+	// Entry counts, from 0, the entries of the outermost list. The items of a list inside it share one.
+	Entry int32
 }
 
 // Number returns the item as a number. True is 1, False is 0 and None is NaN.
@@ -55,6 +57,9 @@ func List(dst []Item, text []byte) (items []Item, ok bool) {
 	}
 	p := listParser{rest: text, items: dst}
 	closer, ok := p.open()
+	if ok && text[0] != '(' && closer == ')' && bytes.HasPrefix(p.rest, []byte("[")) {
+		p.outermost = 1 // The list is inside a call, such as array([...]).
+	}
 	if !ok || !p.sequence(closer, 0) || len(p.rest) > 0 {
 		return dst, false
 	}
@@ -89,6 +94,9 @@ var (
 type listParser struct {
 	rest  []byte
 	items []Item
+	// entry is the current [Item.Entry], which counts the entries at the depth outermost.
+	entry     int32
+	outermost int
 }
 
 func isCloser(c byte) bool  { return c == ']' || c == ')' || c == '}' }
@@ -141,6 +149,9 @@ func (p *listParser) sequence(closer byte, depth int) bool {
 		if bytes.HasPrefix(p.rest, []byte(":")) {
 			return closer == '}' && first && p.onlyMember(depth)
 		}
+		if depth == p.outermost {
+			p.entry++
+		}
 	}
 	return false
 }
@@ -163,14 +174,14 @@ func (p *listParser) skipArguments() bool {
 	return false
 }
 
-// onlyMember takes the rest of an object whose key has just been read. Its one member must be a list.
+// onlyMember takes the rest of an object whose key has just been read. Its one member must be a list, or Label Studio's rating.
 func (p *listParser) onlyMember(depth int) bool {
-	value, isList := bytes.CutPrefix(skip(p.rest[1:], isSpace), []byte("["))
-	if !isList || len(p.items) == 0 {
+	value := skip(p.rest[1:], isSpace)
+	if len(p.items) == 0 || len(value) == 0 || value[0] != '[' && string(p.items[len(p.items)-1].Text) != "rating" {
 		return false
 	}
 	p.items, p.rest = p.items[:len(p.items)-1], value
-	if !p.sequence(']', depth+1) {
+	if !p.item('}', depth) {
 		return false
 	}
 	var closed bool
@@ -202,7 +213,7 @@ func (p *listParser) bare(closer byte) bool {
 		}
 	}
 	text := Trim(p.rest[:end])
-	p.items, p.rest = append(p.items, Item{Text: text}), p.rest[end:]
+	p.items, p.rest = append(p.items, Item{Text: text, Entry: p.entry}), p.rest[end:]
 	return len(text) > 0
 }
 
@@ -228,7 +239,7 @@ func (p *listParser) quoted() bool {
 		case '\\':
 			end++
 		case quote:
-			p.items = append(p.items, Item{Text: Trim(unescape(p.rest[:end+1])), Quoted: true})
+			p.items = append(p.items, Item{Text: Trim(unescape(p.rest[:end+1])), Quoted: true, Entry: p.entry})
 			p.rest = p.rest[end+1:]
 			return true
 		}

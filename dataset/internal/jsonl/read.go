@@ -63,7 +63,7 @@ func (r *reader) survey(ctx context.Context) (rows int, err error) {
 		record, _, err := r.records.next()
 		switch {
 		case errors.Is(err, io.EOF) && rows == 0:
-			return 0, errors.New("the file has no rows")
+			return 0, source.ErrEmpty
 		case errors.Is(err, io.EOF):
 			return rows, nil
 		case err != nil:

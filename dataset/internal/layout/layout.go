@@ -55,7 +55,7 @@ func Find(src *source.Source, sheet Sheet) error {
 		t.ahead, cells = append(t.ahead, row.Clone()), cells+len(row.Cells)
 	}
 	if len(t.ahead) == 0 {
-		return errors.New("the file is empty")
+		return source.ErrEmpty
 	}
 	if titles := t.titles(); titles > 0 {
 		src.Notef("skipped the text above the table, which starts at %s %d", src.LineName, t.ahead[titles].Line)

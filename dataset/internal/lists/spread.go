@@ -82,7 +82,7 @@ func Spread(src *source.Source, use func(field int) Use) error {
 			return err
 		}
 		fields = append(fields, src.Fields[from:c.field]...)
-		fields = append(fields, c.fields(src.Fields[c.field].Role)...)
+		fields = append(fields, c.fields(src.Fields[c.field])...)
 		from = c.field + 1
 	}
 	src.Fields, src.Next = append(fields, src.Fields[from:]...), s.spreadRow
@@ -139,13 +139,14 @@ func (c *column) width() int {
 	return c.length
 }
 
-func (c *column) fields(role source.Role) []source.Field {
+func (c *column) fields(whole source.Field) []source.Field {
 	if c.Width == 0 {
-		return []source.Field{{Name: c.name, Role: role, Tags: true}}
+		whole.NumberList, whole.Tags = false, true
+		return []source.Field{whole}
 	}
 	fields := make([]source.Field, c.Width)
 	for k := range fields {
-		fields[k] = source.Field{Name: Name(c.name, k), Group: c.name, InList: true, Role: role, Numeric: true}
+		fields[k] = source.Field{Name: Name(c.name, k), Group: c.name, InList: true, Role: whole.Role, Numeric: true}
 	}
 	return fields
 }
@@ -208,7 +209,7 @@ func (s *spreader) spreadRow() (*source.Row, error) {
 		case err != nil:
 			return nil, fmt.Errorf("row %d, column %.60q: %.60q %w", s.number, c.name, row.Cells[c.field].Text, err)
 		case c.Width == 0:
-			cells = append(cells, asTags(values))
+			cells = append(cells, AsTags(values))
 		case len(values) == 0:
 			cells = append(cells, slices.Repeat([]source.Cell{{Number: math.NaN()}}, c.Width)...)
 		case len(values) != c.Width:
@@ -221,20 +222,21 @@ func (s *spreader) spreadRow() (*source.Row, error) {
 		}
 	}
 	s.row.Cells = append(cells, row.Cells[from:]...)
-	s.row.Record, s.row.Line = row.Record, row.Line
+	s.row.Record, s.row.Line, s.row.File = row.Record, row.Line, row.File
 	return &s.row, nil
 }
 
-// asTags writes a typed list as a field of tags holds it.
-func asTags(values []float64) source.Cell {
-	if values == nil {
+// AsTags writes a typed list as a field of tags holds it. One with gaps keeps them, since another list may run beside it.
+func AsTags(values []float64) source.Cell {
+	switch {
+	case values == nil:
 		return source.Cell{Text: []byte("?")}
+	case slices.ContainsFunc(values, math.IsNaN):
+		return source.Cell{Text: fmt.Append(nil, values)}
 	}
 	text := []byte{}
 	for _, v := range values {
-		if !math.IsNaN(v) {
-			text = fmt.Append(text, v, ";")
-		}
+		text = append(strconv.AppendFloat(text, v, 'f', -1, 64), ';')
 	}
 	return source.Cell{Text: bytes.TrimSuffix(text, []byte(";"))}
 }

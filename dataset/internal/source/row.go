@@ -30,6 +30,8 @@ type Row struct {
 	Record []byte
 	// Line is where the row starts in the file, from 1.
 	Line int
+	// File names the row's file, if the source has several.
+	File string
 }
 
 // Packed reports whether the row has Text and Ends in place of Cells.
@@ -65,7 +67,7 @@ func (r *Row) Unpacked(spare *Row) *Row {
 
 // Clone returns a copy that stays valid, and is not packed.
 func (r *Row) Clone() *Row {
-	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Line: r.Line}
+	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Line: r.Line, File: r.File}
 	size := 0
 	for j := range c.Cells {
 		c.Cells[j] = r.Cell(j)

@@ -5,6 +5,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -35,6 +36,8 @@ type Source struct {
 	LineName string
 	// LastIsClass means that by the format's convention the last field is a class, unless labels are declared.
 	LastIsClass bool
+	// Ballots means that each row is one person's answer, and not a row of the data.
+	Ballots bool
 	// Cut means that the declared labels were, by their name, cut from distributions.
 	Cut bool
 	// Padded means that the file does not mention columns that are zero throughout.
@@ -47,6 +50,9 @@ type Source struct {
 	// Notes says what was skipped or assumed.
 	Notes []notice.Note
 }
+
+// ErrEmpty is the error for a file that has neither a header nor rows.
+var ErrEmpty = errors.New("the file is empty, and has no rows")
 
 // LabelStudio is a value of [Source.Tool].
 const LabelStudio = "Label Studio"
@@ -77,6 +83,11 @@ const (
 	Truth
 	ID
 	Image
+	// Person says who gave a line's answer. FileName does so too, where nothing else does.
+	Person
+	FileName
+	// Aside is a tool's own record, which is used only if the user names it.
+	Aside
 )
 
 // Field is a column.
@@ -103,8 +114,17 @@ type Field struct {
 	Tags bool
 	// NumberList means that each cell is a list of numbers, which is in [Row.Lists].
 	NumberList bool
+	// Question, if not "", says that a labelling tool keeps the answers to that question here.
+	Question string
+	// Listing, if not nil, means that each cell lists the answers of several people.
+	Listing *Listing
 	// Date, if not nil, reads a cell by the format of dates that the file declares.
 	Date func(text string) (time.Time, bool)
+}
+
+// Listing names the fields whose lists run beside a list of answers. The file need not have them.
+type Listing struct {
+	People, Status string
 }
 
 // The commonest values of [Field.Type].
