@@ -43,7 +43,7 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	}
 	scaler, copies := p.scaler, p.Twins
 	if rows.Features != p.Rows.Features {
-		scaler, copies = scale.Fit(rows.Features), twins.Find(rows.Features)
+		scaler, copies = p.fitScaler(rows.Features), twins.Find(rows.Features)
 	}
 	features, prepared, err := prepare.Fit(ctx, rows.Features, scaler, prepare.Vectors{Width: p.vectorWidth(), Pair: p.textPair()}, p.opts.Backbone)
 	if err != nil {

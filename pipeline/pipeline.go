@@ -64,7 +64,7 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 	if columnsOf(p.Rows.Features) == 0 {
 		p.opts.NoRecode = true // votes alone leave nothing to recode
 	}
-	p.scaler = scale.Fit(p.Rows.Features)
+	p.scaler = p.fitScaler(p.Rows.Features)
 	copies, doubts := twins.Survey(p.Rows.Features)
 	p.Twins = copies
 	p.Notices = slices.Concat(embedded.Notices, p.scaler.Notices(p.info.FeatureNames()), copies.Notices(p.Rows.Labels), doubts)
