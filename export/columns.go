@@ -2,6 +2,7 @@ package export
 
 import (
 	"math"
+	"slices"
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
@@ -26,7 +27,16 @@ type Served struct {
 	// File is the content of the ONNX file.
 	File   []byte
 	Inputs []ColumnInput
-	Output Port
+	// Outputs starts with the model's result.
+	Outputs []Port
+}
+
+// Serving holds the choices of [Model.ByColumns].
+type Serving struct {
+	// Matrix takes the table's own columns as one input, [Features], already encoded.
+	Matrix bool
+	// Warnings adds outputs that mark the cells which `apply` would warn of.
+	Warnings bool
 }
 
 // ColumnInput is an input of a [Served] model.
@@ -41,11 +51,11 @@ type ColumnInput struct {
 	categories []string
 }
 
-func (m *Model) columnInputs() []ColumnInput {
+func (m *Model) columnInputs(matrix bool) []ColumnInput {
 	var inputs []ColumnInput
 	schema := m.info.Schema
-	if schema.Shape != nil {
-		inputs = append(inputs, ColumnInput{Name: Features, Kind: inputTensor, Width: len(schema.Features)})
+	if schema.Shape != nil || matrix {
+		inputs = append(inputs, ColumnInput{Name: Features, Kind: inputTensor, Width: len(schema.Features.EncodedNames())})
 	} else {
 		for _, c := range schema.Features {
 			inputs = append(inputs, columnInput(c))
@@ -73,9 +83,9 @@ func columnInput(c dataset.Column) ColumnInput {
 }
 
 // ByColumns returns the model as an ONNX file for other programs, with one input for each column
-// of the table and the encoding inside the graph. It takes no labels. Its one output is
+// of the table and the encoding inside the graph. It takes no labels. Its result is
 // [Distribution], as the features predict it, or [FeatureCode] if the model has no distributions.
-func (m *Model) ByColumns() (*Served, error) {
+func (m *Model) ByColumns(opts Serving) (*Served, error) {
 	output := Distribution
 	if !m.Has(Distribution) {
 		output = FeatureCode
@@ -93,11 +103,16 @@ func (m *Model) ByColumns() (*Served, error) {
 	}
 
 	g := onnxgraph.New("clip2le")
-	columns := m.columnInputs()
-	features, err := encodeColumns(g, columns, output)
+	columns := m.columnInputs(opts.Matrix)
+	outputs := []string{output}
+	if opts.Warnings {
+		outputs = append(outputs, beyondRange, unseen)
+	}
+	cells, err := declareColumns(g, columns, outputs)
 	if err != nil {
 		return nil, err
 	}
+	features := encodeColumns(g, columns, cells)
 	given := map[string]onnxgraph.Value{Features: features, Labels: unknownLabels(g, features, len(m.info.Schema.Labels))}
 	var inputs []onnxgraph.Value
 	for _, port := range part.Inputs() {
@@ -107,21 +122,26 @@ func (m *Model) ByColumns() (*Served, error) {
 	if err := writeMetadata(g, map[string]any{columnsKey: columns, labelNamesKey: m.info.Schema.Labels, infoKey: m.info}); err != nil {
 		return nil, err
 	}
-	served := &Served{Inputs: columns, Output: part.Outputs()[0]}
+	served := &Served{Inputs: columns, Outputs: part.Outputs()[:1]}
+	if opts.Warnings {
+		served.Outputs = slices.Concat(served.Outputs, addBeyondRange(g, features, m.info.Bounds), addUnseen(g, columns, cells))
+	}
 	if served.File, err = g.Marshal(); err != nil {
 		return nil, err
 	}
 	return served, nil
 }
 
-// encodeColumns declares the inputs, and returns what a table's Features would hold for them.
-func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, output string) (onnxgraph.Value, error) {
-	// All are declared first, so that no inner tensor takes a column's name.
+// declareColumns declares the inputs. That comes first, so that no inner tensor takes a column's name.
+func declareColumns(g *onnxgraph.Graph, columns []ColumnInput, outputs []string) ([]onnxgraph.Value, error) {
 	values := make([]onnxgraph.Value, len(columns))
-	taken := map[string]bool{output: true, "": true}
+	taken := map[string]bool{"": true}
+	for _, name := range outputs {
+		taken[name] = true
+	}
 	for k, c := range columns {
 		if taken[c.Name] {
-			return "", notice.Errorf(notice.BadData, "an input cannot be named %q, which is empty or taken; rename that column and fit again", c.Name)
+			return nil, notice.Errorf(notice.BadData, "an input cannot be named %q, which is empty or taken; rename that column and fit again", c.Name)
 		}
 		taken[c.Name] = true
 		switch c.Kind {
@@ -133,6 +153,12 @@ func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, output string) (on
 			values[k] = g.Input(c.Name, onnxgraph.Float, onnxgraph.Batch, c.Width)
 		}
 	}
+	return values, nil
+}
+
+// encodeColumns returns what a table's Features would hold for the inputs.
+func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, inputs []onnxgraph.Value) onnxgraph.Value {
+	values := slices.Clone(inputs)
 	for k, c := range columns {
 		switch c.Kind {
 		case inputBoolean:
@@ -144,7 +170,7 @@ func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, output string) (on
 			values[k] = g.OpWith("ReduceMax", onnxgraph.Attrs{"axes": []int{1}, "keepdims": 0}, each)
 		}
 	}
-	return g.OpWith("Concat", onnxgraph.Attrs{"axis": 1}, values...), nil
+	return g.OpWith("Concat", onnxgraph.Attrs{"axis": 1}, values...)
 }
 
 // oneHot widens the last axis of x, of size 1, to a 0/1 value for each category. Any other string gives zeros.

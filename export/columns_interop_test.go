@@ -90,7 +90,7 @@ func TestInteropAModelByColumnsAgreesWithApply(t *testing.T) {
 		testkit.Must(clip2le.ApplyFile(t.Context(), model, in, out, dataset.Options{}, runtime.Options{}))
 		want = append(want, numbers(t, out))
 		whole := writeFile(t, dir, name+".onnx", testkit.Must(model.Bytes()))
-		args = append(args, whole, writeFile(t, dir, name+"-served.onnx", testkit.Must(model.ByColumns()).File), in)
+		args = append(args, whole, writeFile(t, dir, name+"-served.onnx", testkit.Must(model.ByColumns(export.Serving{})).File), in)
 	}
 	var got [][]float32
 	if err := json.Unmarshal(testkit.Python(t, args...), &got); err != nil {

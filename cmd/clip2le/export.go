@@ -22,8 +22,12 @@ const byColumns = "columns"
 type exportJob struct {
 	part, inputs, output  string
 	textModel, imageModel string
+	warnings              bool
 	runtime               runtimeFlags
 }
+
+// isServed reports whether the job asks for a copy that takes no labels, and that clip2le does not read itself.
+func (job *exportJob) isServed() bool { return job.inputs == byColumns || job.warnings }
 
 // exported is a file that `export` has made, and its --json output.
 type exported struct {
@@ -54,6 +58,7 @@ func (a *app) exportCommand() *cobra.Command {
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&job.output, "output", "o", "", "ONNX `file` to write")
 	choice(cmd, &job.inputs, "inputs", "one matrix of encoded features, or an input for each column", "matrix", byColumns)
+	cmd.Flags().BoolVar(&job.warnings, "warnings", false, "add outputs that mark unseen categories and values far out of range")
 	choice(cmd, &job.part, "part", "the encoder to keep", "", export.Features, export.Labels, dataset.ContentText, dataset.ContentImage)
 	cmd.Flags().StringVar(&job.textModel, "text-model", "", "where the fit's text `model` is now, if it has moved")
 	cmd.Flags().StringVar(&job.imageModel, "image-model", "", "where the fit's image `model` is now, if it has moved")
@@ -66,10 +71,10 @@ func (a *app) export(ctx context.Context, path string, job *exportJob) error {
 	switch {
 	case job.output == stdio || job.output == "":
 		return usagef("-o needs the name of a file")
-	case job.part == "" && job.inputs != byColumns:
+	case job.part == "" && !job.isServed():
 		return usagef("say what to write: add --inputs columns, or --part")
-	case job.part != "" && job.part != export.Features && job.inputs == byColumns:
-		return usagef("--inputs columns goes with the whole model or --part features, and not with --part %s", job.part)
+	case job.part != "" && job.part != export.Features && job.isServed():
+		return usagef("--inputs columns and --warnings go with the whole model or --part features, and not with --part %s", job.part)
 	}
 	if err := a.checkOutputs([]string{path}, output{"-o", job.output, atomicfile.Check}); err != nil {
 		return err
@@ -133,17 +138,17 @@ func (job *exportJob) trained(model *export.Model) (_ *exported, err error) {
 			return nil, err
 		}
 	}
-	if job.inputs != byColumns {
+	if !job.isServed() {
 		made := &exported{Inputs: model.Inputs(), Outputs: model.Outputs()}
 		made.text = portsText(made.Inputs) + " to " + portsText(made.Outputs)
 		made.content, err = model.Bytes()
 		return made, err
 	}
-	served, err := model.ByColumns()
+	served, err := model.ByColumns(export.Serving{Matrix: job.inputs != byColumns, Warnings: job.warnings})
 	if err != nil {
 		return nil, err
 	}
-	made := &exported{Columns: served.Inputs, Outputs: []export.Port{served.Output}, content: served.File}
+	made := &exported{Columns: served.Inputs, Outputs: served.Outputs, content: served.File}
 	var texts []string
 	for _, c := range served.Inputs {
 		made.Inputs = append(made.Inputs, export.Port{Name: c.Name, Width: c.Width})

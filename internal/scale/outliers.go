@@ -78,9 +78,18 @@ func (r *Range) Add(x matrix.Matrix) {
 }
 
 func (r *Range) far(v float32, j int) bool {
+	least, most := r.Limits(j)
+	return v < least || v > most
+}
+
+// Limits returns the values of column j past which [Range.Add] counts a row.
+func (r *Range) Limits(j int) (least, most float32) {
 	low, high := r.Low[j], r.High[j]
 	span := high - low
-	return (v < low-span || v > high+span) && span > 2*roundingError*max(-low, high)
+	if varies := span > 2*roundingError*max(-low, high); !varies {
+		return -math.MaxFloat32, math.MaxFloat32
+	}
+	return low - span, high + span
 }
 
 func (r *Range) column(j int) *Outliers {

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
-from ._encoding import Matrix
 from ._estimator import Estimator, method_flags
+from ._feed import Matrix
 from ._inputs import read_labelled
 from ._labels import Labels
 from ._model import StrPath

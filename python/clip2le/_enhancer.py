@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from . import _review
-from ._encoding import Matrix
 from ._estimator import Estimator, Fitting, method_flags
+from ._feed import Matrix
 from ._inputs import read_labelled
 from ._known import write_known
 from ._labels import Labels

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ._cells import some
 from ._command import Flags, open_job
-from ._encoding import Matrix, NeedsCommand
+from ._feed import Matrix, NeedsCommand
 from ._few_rows import FewRows, few_rows
 from ._graph import Graph
 from ._inputs import read_labelled

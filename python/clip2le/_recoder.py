@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from ._encoding import Matrix
 from ._estimator import Estimator
+from ._feed import Matrix
 from ._model import StrPath
 from ._rows import Columns
 
@@ -80,5 +80,5 @@ class Recoder(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Return a name for each column of the code."""
-        width = self._model()._graph.output_width("feature_code")
+        width = self._model()._graph.outputs["feature_code"]
         return np.array([f"recoder{j}" for j in range(width)], dtype=object)

@@ -47,7 +47,7 @@ def drawn(cells: dict[str, list[Any]], count: int, seed: int) -> pd.DataFrame:
 PLAIN: dict[str, list[Any]] = {
     "floor": [1, 2.0, 3, 9, None],
     "wild": [True, False, None, "yes", "N", 1],
-    "coat": ["Black", "bLACK", "brown", "red fur", "green", None, "", "NA"],
+    "coat": ["Black", "BLACK", "brown", "red fur", "green", None, "", "NA"],
     "legs": [2, 4, None],
     "weight": [0.1, 5.5, np.nan, 1e6],
     "unused": ["x"],
@@ -56,7 +56,7 @@ UNTIDY: dict[str, list[Any]] = {
     **PLAIN,
     "floor": ["1", "02", "3.0", " 1"],
     "wild": [" yes", "0", True],
-    "coat": ["BLACK", " brown", "red  fur", "red-fur", "'brown"],
+    "coat": ["bLACK", " brown", "red  fur", "red-fur", "'brown"],
     "legs": ["4", 2, "?"],
 }
 
@@ -66,6 +66,7 @@ def test_plain_rows_equal_apply_and_start_no_process(
 ) -> None:
     X = drawn(PLAIN, 5000, seed=0)  # more than one batch
     want = applied(fit, X, tmp_path)
+    fit.predict_proba(rows()[0])  # the first call exports the graph
     monkeypatch.delattr(subprocess, "Popen")
     with pytest.warns(Clip2leWarning, match="has not seen|far beyond") as caught:
         assert_allclose(fit.predict_proba(X), want, atol=1e-6)
@@ -113,11 +114,18 @@ def test_an_array_with_categories_and_an_empty_column_is_predicted_here(
     kind = np.arange(60) % 3
     X = np.column_stack([np.full(60, np.nan), kind + 20240101, np.arange(60) % 7])
     fit = enhancer(categorical=1).fit(X, kind)
+    fit.predict(X)  # the first call exports the graph
     monkeypatch.delattr(subprocess, "Popen")
     assert_array_equal(fit.predict(X), kind)
     assert_array_equal(fit.predict(X[:3]), kind[:3])
     with pytest.raises(ValueError, match=r"had no names; .* X.to_numpy\(\)"):
         fit.predict(pd.DataFrame(X, columns=["a", "b", "c"]))
+
+
+def test_a_column_named_like_an_output_of_the_graph_is_read() -> None:
+    kind = np.arange(60) % 3
+    X = pd.DataFrame({"unseen": np.array(["a", "b", "c"])[kind], "day": np.arange(60)})
+    assert_array_equal(enhancer().fit(X, kind).predict(X), kind)
 
 
 def test_float32_categories_are_recognised() -> None:
