@@ -1,0 +1,35 @@
+package named
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/matrix"
+)
+
+// namesPriorOdds are the odds, before any label is seen, that names mean what they say. Most do,
+// and one or two unlucky rows should not unseat them.
+const namesPriorOdds = 9
+
+// nameScales are the factors on the cosine at which names may tell. They lie either side of predictScale.
+// Fainter ones would let shuffled names pass on a few labelled rows.
+var nameScales = []float32{8, 16}
+
+// namesTell weighs two accounts of the labelled rows: that a label is the likelier the nearer its
+// name is, and that names are unrelated to rows, as numbers or shuffled names are. The names are
+// fitted to nothing, so every labelled row is a held-back row for them.
+func (p problem) namesTell() bool {
+	cosines := new(matrix.Dense)
+	kernel.MulNT(cosines, p.rows, p.names)
+	kernel.CentreColumns(cosines) // a name that is near to all rows says nothing about any
+	base := p.baseLogits()
+	unrelated := p.logLikelihood(cosines, 0, base)
+	logRatios := make([]float64, len(nameScales))
+	for k, scale := range nameScales {
+		logRatios[k] = p.logLikelihood(cosines, scale, base) - unrelated
+	}
+	logBayesFactor := floats.LogSumExp(logRatios) - math.Log(float64(len(nameScales)))
+	return logBayesFactor+math.Log(namesPriorOdds) > 0
+}
