@@ -67,16 +67,24 @@ func withoutChance(x matrix.Matrix, equal Groups, distinct []int) (copies Groups
 	return copies.orNil(), doubtful
 }
 
-// mostlyCrowds reports whether over half of the rows are in crowds, and not all in one.
+// mostlyCrowds reports whether over half of the rows are in crowds, and not all in one. It is false if nearly all
+// distinct rows occur once: those are measurements, beside which a crowd of any size is copies.
 func mostlyCrowds(sizes []int32) bool {
-	crowds, rows := 0, 0
+	const nearlyAll = 0.8 // of categories as skewed as words are, about half occur once
+	crowds, rows, singles, distinct := 0, 0, 0, 0
 	for _, size := range sizes {
+		if size > 0 {
+			distinct++
+		}
+		if size == 1 {
+			singles++
+		}
 		if size > crowdRows {
 			crowds++
 			rows += int(size)
 		}
 	}
-	return crowds > 1 && 2*rows > len(sizes)
+	return crowds > 1 && 2*rows > len(sizes) && float64(singles) < nearlyAll*float64(distinct)
 }
 
 // frequencies says how common each variable's values are in some rows. A variable is a run of

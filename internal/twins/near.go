@@ -23,12 +23,12 @@ const (
 
 // nearRows returns the groups among the distinct rows that lie far closer together than rows otherwise do.
 func nearRows(x matrix.Matrix, distinct []int) Groups {
-	const fewestRows = 12 // that can show a spacing
 	if len(distinct) < fewestRows {
 		return nil
 	}
 	s := newSketcher(x)
-	spacing := measureSpacing(s.sketch(new(sketches), sampleOf(distinct, referenceRows)), len(distinct))
+	sample := s.sketch(new(sketches), sampleOf(distinct, referenceRows))
+	spacing := measureSpacing(thinned(sample), float64(len(distinct))/float64(sample.Rows))
 	safe, abundant := float32(spacing.safeRadius()), float32(spacing.copyRadius())
 	radius := max(safe, abundant)
 	if radius < leastRadius {
@@ -88,14 +88,14 @@ func boxesOf(s *sketcher, rows []int, side float32) [grids][]uint32 {
 	return boxes
 }
 
-// withoutClusters parts the groups that are dense regions and no copies: those too large, and those that
+// withoutClusters parts the groups that are dense regions and no copies: those that
 // were linked step by step into something wider than twice the radius.
 func withoutClusters(s *sketcher, g Groups, radius float32) Groups {
 	sizes, cluster := g.sizes(), make([]bool, len(g))
 	var pair sketches
 	for i, first := range g {
 		if int(first) != i && !cluster[first] && sizes[first] > 2 {
-			cluster[first] = sizes[first] > crowdRows || s.distance(&pair, i, int(first)) > 2*radius
+			cluster[first] = s.distance(&pair, i, int(first)) > 2*radius
 		}
 	}
 	for i, first := range g {

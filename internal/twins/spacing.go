@@ -12,7 +12,9 @@ import (
 const (
 	// The spacing of the rows is measured from probeRows of them to referenceRows.
 	probeRows, referenceRows = 128, 4096
-	// The neighbours of these ranks show the spacing and the dimension. Copies do not reach so far down the list.
+	// fewestRows is the fewest that can show a spacing.
+	fewestRows = 12
+	// The neighbours of these ranks show the spacing and the dimension. Copies that would reach so far down the list are [thinned].
 	innerRank, outerRank = 16, 24
 	// denseShare is the quantile of the spacing that counts, so that the densest parts of a table set the radius.
 	denseShare = 0.1
@@ -36,12 +38,12 @@ type spacing struct {
 	dimension  float64
 }
 
-// measureSpacing takes the points of a random sample of so many rows.
-func measureSpacing(points *matrix.Dense, rows int) spacing {
+// measureSpacing takes the points of a random sample, each of which stands for so many rows.
+func measureSpacing(points *matrix.Dense, rowsPerPoint float64) spacing {
 	outer := min(outerRank, points.Rows/2)
 	inner := outer * innerRank / outerRank
 	probes := min(probeRows, points.Rows)
-	s := spacing{probes: make([][]float64, probes), neighbours: float64(inner*rows) / float64(points.Rows)}
+	s := spacing{probes: make([][]float64, probes), neighbours: float64(inner) * rowsPerPoint}
 	reach, growth := make([]float64, probes), make([]float64, probes)
 	parallel.For(probes, 1, func(_, p, _ int) {
 		distances := nearestDistances(points, p, outer)

@@ -83,6 +83,27 @@ func TestCopiesAreFound(t *testing.T) {
 	}
 }
 
+func TestAnyNumberOfCopiesIsOneGroup(t *testing.T) {
+	for _, c := range []struct{ cols, copied, times int }{{8, 5, 15}, {8, 5, 25}, {8, 5, 200}, {100, 1, 5000}, {3, 20, 40}, {20, 300, 30}} {
+		for _, noise := range []float32{0, 0.001, 0.01} {
+			if noise == 0 && c.copied == 300 || noise == 0.01 && c.cols == 3 {
+				continue // a table of equal crowds is one of categories, and in so few columns strangers are as near
+			}
+			x := testkit.Normal(1, 300, c.cols)
+			reshape.Append(x, repeated(x.Slice(0, c.copied), c.times, noise))
+			g, right := Find(x), 0
+			for i := range x.Rows {
+				if i < 300 && g.First(i) == i || i >= 300 && g.First(i) == (i-300)%c.copied {
+					right++
+				}
+			}
+			if share := float64(right) / float64(x.Rows); share < 0.99 {
+				t.Errorf("%+v, noise %g: only %.3f of the rows are in their group", c, noise, share)
+			}
+		}
+	}
+}
+
 func TestNoisyCopiesAreFoundInAPlane(t *testing.T) {
 	x := clusters(400, 2, 3)
 	g, together := Find(repeated(x, 2, 0.01)), 0
@@ -106,6 +127,11 @@ func TestAFewNoisyCopiesAreFound(t *testing.T) {
 func TestChanceMakesNoCopies(t *testing.T) {
 	skewed := testkit.Normal(8, 5000, 2)
 	kernel.Exp(skewed.Data, skewed.Data)
+	distant := clusters(900, 8, 3)
+	for i := range distant.Rows {
+		distant.Row(i)[i%3] += 1000
+		kernel.Affine(distant.Row(i), 1, distant.Row(i), float32(i%3*1000))
+	}
 	shops, places := matrix.NewDense(3000, 8), testkit.Normal(9, 30, 8)
 	for i, shop := range categories(3000, 1, 30, false).Data {
 		copy(shops.Row(i), places.Row(int(shop)))
@@ -116,8 +142,10 @@ func TestChanceMakesNoCopies(t *testing.T) {
 		"one category": categories(500, 1, 50, true), "three categories": categories(5000, 3, 10, true),
 		"levels": categories(5000, 4, 4, false), "thinly filled": categories(3000, 6, 5, true),
 		"categories and a number": matrix.Join(categories(1500, 5, 5, true), testkit.Normal(4, 1500, 1)),
-		"few rows of those":       matrix.Join(categories(200, 3, 3, true), testkit.Normal(4, 200, 1)),
-		"a category and a number": matrix.Join(categories(3000, 1, 5, true), testkit.Normal(4, 3000, 1)),
+		"three distant classes":   distant, "many classes": clusters(3000, 20, 60),
+		"many categories and a number": matrix.Join(categories(4000, 1, 100, true), testkit.Normal(4, 4000, 1)),
+		"few rows of those":            matrix.Join(categories(200, 3, 3, true), testkit.Normal(4, 200, 1)),
+		"a category and a number":      matrix.Join(categories(3000, 1, 5, true), testkit.Normal(4, 3000, 1)),
 	} {
 		copies := x.Rows - len(Find(x).Firsts(x.Rows))
 		if copies > x.Rows/100 {
