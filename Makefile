@@ -23,7 +23,7 @@ test: build
 # Only the packages that have such tests, since each of the others would be linked for nothing.
 INTEROP_PACKAGES = $(sort $(dir $(shell grep -rl --include '*_test.go' --exclude-dir .venv '^func TestInterop' .)))
 
-test-interop: build venv
+test-interop: build venv node_modules
 	bin/clip2le runtime install
 	go test -tags interop -count 1 -run '^TestInterop' $(INTEROP_PACKAGES)
 
@@ -49,13 +49,15 @@ DATA ?= ../shared/data
 results: build venv
 	DATA='$(DATA)' bench/results.sh
 
-lint: venv bin/golangci-lint
+lint: venv node_modules bin/golangci-lint
 	! gofmt -l $$(git ls-files '*.go') | grep .
 	go vet -tags interop,bench ./...
 	bin/golangci-lint run
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy $$(git ls-files '*.py' | grep -v testdata/)
+	npx eslint
+	npx tsc
 
 venv: $(VENV)/installed
 
@@ -63,6 +65,11 @@ $(VENV)/installed: requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install -q uv
 	$(VENV)/bin/uv pip install -q --python $(VENV)/bin/python -r requirements-dev.txt
+	touch $@
+
+# The tools that check the review page.
+node_modules: package-lock.json
+	npm ci --silent
 	touch $@
 
 bin/golangci-lint:

@@ -68,6 +68,25 @@ func (a *app) enhanceCommand() *cobra.Command {
 	return cmd
 }
 
+// options checks the flags that say how to fit, and returns what they choose.
+func (job *enhanceJob) options(a *app) (opts clip2le.Options, err error) {
+	if err := job.data.check(); err != nil {
+		return opts, err
+	}
+	if opts, err = job.recode.options(a.seed); err != nil {
+		return opts, err
+	}
+	job.data.apply(&opts)
+	job.evidence.prepare(&job.data)
+	err = job.method.apply(&opts, job.data.givenMass())
+	return opts, err
+}
+
+// inputs returns the data and the other files that the flags name, which no output may replace.
+func (job *enhanceJob) inputs(path string) []string {
+	return append(job.recode.inputs(), job.data.inputs(append(job.evidence.inputs(), path)...)...)
+}
+
 // check refuses wrong flags and outputs before anything is read.
 func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err error) {
 	if job.output+job.cleaned+job.prevalence+job.save+job.suspects+job.annotators+job.askNext+job.report == "" {
@@ -76,23 +95,15 @@ func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err err
 	if job.sample < 0 {
 		return opts, usagef("--sample is %d; give a number of rows", job.sample)
 	}
-	if err := job.data.check(); err != nil {
-		return opts, err
-	}
-	if opts, err = job.recode.options(a.seed); err != nil {
+	if opts, err = job.options(a); err != nil {
 		return opts, err
 	}
 	opts.Sample, opts.Suspects = job.sample, job.suspects+job.report != ""
 	opts.Clean = job.cleaned+job.prevalence != ""
-	job.data.apply(&opts)
-	job.evidence.prepare(&job.data)
-	if err := job.method.apply(&opts, job.data.givenMass()); err != nil {
-		return opts, err
-	}
 	if job.annotators+job.askNext != "" && job.method.name != posterior {
 		return opts, usagef("--annotators and --ask-next need --method posterior")
 	}
-	return opts, a.checkOutputs(append(job.recode.inputs(), job.data.inputs(append(job.evidence.inputs(), path)...)...),
+	return opts, a.checkOutputs(job.inputs(path),
 		output{"-o", job.output, dataset.CheckOutput},
 		output{"--cleaned", job.cleaned, func(cleaned string, inputs ...string) error {
 			return dataset.CheckCleanedOutput(cleaned, job.data.ownTable(path), inputs...)

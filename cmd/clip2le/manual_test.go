@@ -18,8 +18,8 @@ import (
 	"github.com/clip2le/clip2le/internal/testkit"
 )
 
-// needsMore matches the commands that need the network, what it brings, the shared data or a GPU.
-var needsMore = regexp.MustCompile(`^(data fetch|runtime install --|bench )|cuda|--text|--image|hf:|shared/`)
+// needsMore matches the commands that need the network, what it brings, the shared data, a GPU or a person.
+var needsMore = regexp.MustCompile(`^(data fetch|runtime install --|bench |review )|cuda|--text|--image|hf:|shared/`)
 
 const writeDemoFiles = "clip2le demo --dir ."
 

@@ -24,7 +24,7 @@ func suspectRecords(table *dataset.Table, suspects []enhance.Suspect) records {
 		column{"suggested", labels(func(s enhance.Suspect) []int { return s.Suggested })},
 		column{"chance_wrong", func(k int) any { return suspects[k].ChanceWrong }},
 		column{"flagged", func(k int) any { return zeroOrOne(suspects[k].Flagged) }})
-	if report.HasTags(table) {
+	if table.HasTags() {
 		columns = append(columns, column{"add", labels(report.ToAdd)}, column{"remove", labels(report.ToRemove)})
 	}
 	return records{len(suspects), columns}

@@ -37,6 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 	},
 		a.demoCommand(),
 		a.enhanceCommand(),
+		a.reviewCommand(),
 		a.recodeCommand(),
 		a.embedCommand(),
 		a.applyCommand(),

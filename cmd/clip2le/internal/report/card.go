@@ -4,32 +4,35 @@ import (
 	"fmt"
 	"html/template"
 	"strings"
+	"unicode"
 
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/suggest"
 )
 
 // What a card shows of a row. With the number of cards, these keep a page under 3 MB.
 const (
-	cardTexts   = 4
-	cardImages  = 2
-	cardLetters = 400
-	cardLabels  = 8
-	nameLetters = 40
+	cardTexts  = 4
+	cardImages = 2
+	cardLabels = 8
+	// A card's texts share cardLetters. Of each, all but openLetters is folded away.
+	cardLetters = 4000
+	openLetters = 400
 )
 
 // card is one row as a reviewer needs to see it. It shows whichever parts it has.
 type card struct {
 	Name string
-	// Badge is the figure by which the row was chosen, and Alarm marks it as a flagged one.
-	Badge string
-	Alarm bool
+	// Badge says why the row was chosen, and Alarm marks it as a flagged one.
+	Badge                string
+	Alarm, ModelLabelled bool
 
-	Images []thumbnail
-	Texts  []excerpt
-	Facts  []fact
-	Bars   []bar
+	Images         []thumbnail
+	Texts          []excerpt
+	Advice, Caveat string
+	Facts          []fact
+	Bars           []bar
 	// Rest sums up the labels without a bar.
 	Rest string
 }
@@ -39,27 +42,28 @@ type thumbnail struct {
 	Column string
 }
 
-// excerpt is the start of a text. Column is empty if the table has only one.
-type excerpt struct{ Column, Text string }
+// excerpt is a text, whose Rest the reader unfolds. Column is empty if the table has only one.
+type excerpt struct{ Column, Start, Rest string }
 
-// fact is a line such as "Given: cat". Class is for the style sheet.
-type fact struct{ Term, Text, Class string }
+// fact is a line such as "Given: cat".
+type fact struct{ Term, Text string }
 
-// card returns the card of row i, with its name, texts and images.
-func (v *view) card(i int) card {
-	c := card{Name: v.rowName(i)}
+// card returns a row's card, with its name, texts, images and given labels.
+func (v *view) card(r findings.Row) card {
+	c := card{Name: v.RowName(r.Index), ModelLabelled: r.ModelLabelled(), Facts: []fact{v.givenFact(r)}}
+	letters := cardLetters / max(min(len(v.Table.Content), cardTexts), 1)
 	for _, column := range v.Table.Content {
-		value := column.Values[i]
+		value := column.Values[r.Index]
 		switch {
 		case value == "":
 		case column.Kind == dataset.ContentImage && len(c.Images) < cardImages:
 			if source, err := thumbnailOf(value); err == nil {
 				c.Images = append(c.Images, thumbnail{source, column.Name})
 			} else {
-				c.Texts = append(c.Texts, excerpt{column.Name, "The image could not be read."})
+				c.Texts = append(c.Texts, excerpt{Column: column.Name, Start: "The image could not be read."})
 			}
 		case column.Kind == dataset.ContentText && len(c.Texts) < cardTexts:
-			e := excerpt{Text: shorten(strings.TrimSpace(value), cardLetters)}
+			e := excerptOf(value, letters)
 			if len(v.Table.Content) > 1 {
 				e.Column = column.Name
 			}
@@ -69,56 +73,55 @@ func (v *view) card(i int) card {
 	return c
 }
 
-// rowName is a row's id, or else its number from 0, as in the files of --known and --suspects.
-func (v *view) rowName(i int) string {
-	if v.Table.IDs != nil {
-		return v.Table.IDs[i]
+// excerptOf folds a text between two words, and keeps at most so many of its letters.
+func excerptOf(text string, most int) excerpt {
+	letters := []rune(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"))
+	if len(letters) <= openLetters {
+		return excerpt{Start: string(letters)}
 	}
-	return fmt.Sprint("row ", i)
+	fold := openLetters
+	for fold > openLetters/2 && !unicode.IsSpace(letters[fold-1]) {
+		fold--
+	}
+	e := excerpt{Start: string(letters[:fold]), Rest: string(letters[fold:min(len(letters), most)])}
+	if len(letters) > most {
+		e.Rest += fmt.Sprintf("… (%s; clip2le review shows all)", findings.Count(len(letters)-most, "more letter", "more letters"))
+	}
+	return e
 }
 
-func (v *view) labelName(j int) string { return shorten(v.Table.Schema.Labels[j], nameLetters) }
-
-// labelList names the labels, or says that there are none.
-func (v *view) labelList(labels []int) string {
-	if len(labels) == 0 {
-		return "no label"
-	}
-	names := make([]string, len(labels))
-	for k, j := range labels {
-		names[k] = v.labelName(j)
-	}
-	return suggest.Abridge(names, cardLabels)
-}
-
-// givenFact shows a row's labels or, where there are ballots, how many people gave each.
-func (v *view) givenFact(i int) fact {
+// givenFact shows a row's labels or, where there are votes, how many each got.
+func (v *view) givenFact(r findings.Row) fact {
 	if v.Table.Ballots == nil {
-		return fact{Term: "Given", Text: v.labelList(labelcell.Positives(v.Table.Labels.Row(i)))}
+		return fact{"Given", v.List(r.Given)}
 	}
-	counts := v.counts(i)
+	counts := v.counts(r.Index)
 	var tallies []string
-	for _, j := range largest(counts, len(counts)) {
+	for _, j := range findings.Largest(counts, len(counts)) {
 		if counts[j] > 0 {
-			tallies = append(tallies, fmt.Sprintf("%s\u00a0×%g", v.labelName(j), counts[j]))
+			tallies = append(tallies, fmt.Sprintf("%s\u00a0×%g", v.Label(j), counts[j]))
 		}
 	}
 	if tallies == nil {
-		return fact{Term: "Given", Text: "no ballot"}
+		return fact{"Votes", "none"}
 	}
-	return fact{Term: "Given", Text: suggest.Abridge(tallies, cardLabels)}
+	return fact{"Votes", suggest.Abridge(tallies, cardLabels)}
 }
 
 // counts returns how many people ticked each label of row i.
-func (v *view) counts(i int) []float32 { return v.Table.Ballots.Take([]int{i}).Counts(1).Data }
+func (v *view) counts(i int) (counts []float32) {
+	for _, tally := range v.Tallies(i) {
+		counts = append(counts, tally.Votes)
+	}
+	return counts
+}
 
 // leadingFact shows a row's largest degrees.
-func (v *view) leadingFact(i int) fact {
+func (v *view) leadingFact(r findings.Row) fact {
 	const shown = 3
-	degrees := v.Result.Distribution.Row(i)
 	var parts []string
-	for _, j := range largest(degrees, shown) {
-		parts = append(parts, fmt.Sprintf("%s\u00a0%.2f", v.labelName(j), degrees[j]))
+	for _, j := range findings.Largest(r.Degrees, shown) {
+		parts = append(parts, v.Label(j)+"\u00a0"+findings.Share(float64(r.Degrees[j])))
 	}
-	return fact{Term: "Soft label", Text: strings.Join(parts, ", "), Class: "soft"}
+	return fact{"Soft label", strings.Join(parts, ", ")}
 }

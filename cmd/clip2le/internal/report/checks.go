@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -23,9 +24,8 @@ const (
 const poorModel notice.Kind = "poor-model"
 
 // checks returns the short answer: a verdict on each thing that the run can tell.
-func (v *view) checks() []check {
-	signal := v.signalCheck()
-	all := []check{v.heldBackCheck(), v.accuracyCheck(), v.kindCheck(), v.sharpnessCheck(), signal, v.labelCheck(signal), v.modelCheck()}
+func (v *view) checks(signal check) []check {
+	all := []check{v.heldBackCheck(), v.accuracyCheck(), v.agreementCheck(), v.kindCheck(), v.sharpnessCheck(), signal, v.labelCheck(signal), v.originCheck(), v.modelCheck()}
 	all = slices.DeleteFunc(all, func(c check) bool { return c.Level == "" })
 	warnings := 0
 	for _, note := range v.Notes {
@@ -47,13 +47,16 @@ func goodIf(ok bool) level {
 func (v *view) heldBackCheck() check {
 	c := v.SelfCheck
 	switch {
+	case c != nil && !c.Informative:
+		return check{caution, "Self-check", fmt.Sprintf("On %s, the result does no better than the same shares for every row: its squared error is %.3f, against %.3f. "+
+			"The votes may be random, or joined to the wrong rows.", findings.Count(c.Ballots, "hidden vote", "hidden votes"), c.Result.SquaredError, c.BaseRates.SquaredError)}
 	case c != nil:
 		ours, shares, features := c.Result.SquaredError, c.Shares.SquaredError, c.Features.SquaredError
 		return check{goodIf(ours <= selfCheckSlack*min(shares, features)), "Self-check", fmt.Sprintf(
-			"On %s, the squared error is %.3f. The plain shares of the other ballots have %.3f, and the features alone %.3f.",
-			countOf(c.Ballots, "held-back ballot", "held-back ballots"), ours, shares, features)}
+			"On %s, the squared error is %.3f. Counting each row's other votes has %.3f, and the features alone %.3f. Lower is better.",
+			findings.Count(c.Ballots, "hidden vote", "hidden votes"), ours, shares, features)}
 	case v.fromPeople() && v.Result.Known == nil:
-		return check{unknown, "Self-check", "No ballot could be held back, so the weight of a row's own label was guessed. " +
+		return check{unknown, "Self-check", "No row has a second vote to test against, so the weight of a row's own label was guessed. " +
 			"A second vote on some rows, given with --votes, would measure it, and the error too."}
 	}
 	return check{}
@@ -83,7 +86,7 @@ func (v *view) accuracyCheck() check {
 
 // kindCheck speaks only of a guess, since everything else on the page rests on it.
 func (v *view) kindCheck() check {
-	kind, guessed := v.kind()
+	kind, guessed := v.Kind()
 	if !guessed {
 		return check{}
 	}
@@ -101,28 +104,15 @@ func (v *view) sharpnessCheck() check {
 	return check{goodIf(source == enhance.Inferred || source == enhance.Known), "Sharpness", text}
 }
 
-// labelCheck adds up the rows' chances of being wrong. Counting the rows that are more likely wrong than right
-// would miss most mistakes, since each of those may be a small chance.
 func (v *view) labelCheck(signal check) check {
-	if len(v.Result.Suspects) == 0 {
+	wrong, labelled := v.expectedWrong()
+	if labelled == 0 {
 		return check{}
 	}
-	var wrong float64
-	labelled := 0
-	for _, s := range v.Result.Suspects {
-		wrong += s.ChanceWrong
-		if len(s.Given) > 0 || s.ChanceWrong > 0 {
-			labelled++
-		}
-	}
-	share := wrong / float64(max(labelled, 1))
-	what := "expected to have wrong labels"
-	kind, guessed := v.kind()
-	if kind == enhance.Votes {
-		what = "expected to have labels that most people would not give"
-	}
-	c := check{goodIf(share < fewWrong), "Wrong labels", fmt.Sprintf("About %s %s (%.1f%%). %s flagged for review.",
-		countOf(int(math.Round(wrong)), "row is", "rows are"), what, 100*share, countOf(len(v.flagged), "row is", "rows are"))}
+	share := wrong / float64(labelled)
+	_, guessed := v.Kind()
+	c := check{goodIf(share < fewWrong), "Wrong labels", fmt.Sprintf("About %s expected to have wrong labels (%.1f%%). %s flagged for review.",
+		findings.Count(int(math.Round(wrong)), "row is", "rows are"), 100*share, findings.Count(len(v.flagged), "row is", "rows are"))}
 	if v.SelfCheck != nil {
 		return c
 	}
@@ -131,7 +121,7 @@ func (v *view) labelCheck(signal check) check {
 	case signal.Level != good:
 		c.Level = unknown
 		c.Text += " Nothing here shows that the features can contradict a label, so that is little more than a guess."
-	case v.predicted != nil && (v.fromPeople() || guessed || !v.hasTags):
+	case v.predicted != nil && (v.fromPeople() || guessed || !v.HasTags):
 		against := v.contradicted()
 		if c.Level == good && against >= fewWrong {
 			c.Level = unknown
@@ -140,6 +130,25 @@ func (v *view) labelCheck(signal check) check {
 			"How many of those are mistakes is a guess until some rows have a second vote.", 100*against)
 	}
 	return c
+}
+
+// originCheck counts the rows that no person answered.
+func (v *view) originCheck() check {
+	rows := v.modelLabelled()
+	if rows == 0 {
+		return check{}
+	}
+	return check{unknown, "Model-labelled", fmt.Sprintf("No person answered %s of the %s rows. Their labels come from models or rules alone.",
+		findings.Number(rows), findings.Number(v.Table.Rows()))}
+}
+
+func (v *view) modelLabelled() (rows int) {
+	for i := range v.Table.Rows() {
+		if v.Origin(i) == enhance.ByModel {
+			rows++
+		}
+	}
+	return rows
 }
 
 func (v *view) modelCheck() check {
@@ -154,7 +163,7 @@ func (v *view) modelCheck() check {
 	case poor:
 		c.Text += " That makes it a poor copy; more rows would help."
 	case len(v.Annotators) > 0:
-		c.Text += " It does not know who gave each ballot."
+		c.Text += " It does not know who gave each vote."
 	}
 	return c
 }

@@ -110,3 +110,14 @@ func (c *Comparison) Table() tabular.Table {
 		},
 	}
 }
+
+func (v *view) metrics() section {
+	if v.Scores == nil {
+		return section{}
+	}
+	t := v.Scores.Table()
+	t.Note = "The baselines ignore the features: labels is the given labels or votes as shares, and smoothed adds label smoothing of 0.1. " +
+		"Order asks whether labels that share a 0/1 value are ranked rightly, " +
+		"so no choice of sharpness can improve it."
+	return section{Title: "Against the truth", Tables: tablesOf(t)}
+}

@@ -39,7 +39,7 @@ func (v *view) energies(ctx context.Context) (section, error) {
 	if err != nil {
 		return section{}, err
 	}
-	return section{Title: "Matrix energy", Tables: d.Tables, List: append(d.Notes, d.Failures...), Paragraphs: []string{fmt.Sprintf(
+	return section{Title: "Matrix energy", Tables: tablesOf(d.Tables...), List: append(d.Notes, d.Failures...), Paragraphs: []string{fmt.Sprintf(
 		"The CLIP2LE paper fits a linear map to the distributions from the features and from the labels, and expects recoding to even out the two. "+
 			"These maps take standardised columns, on %d rows and %d labels; clip2le diagnose takes all.", count, len(v.common))}}, nil
 }

@@ -1,10 +1,11 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 )
 
 const (
@@ -20,20 +21,20 @@ type bar struct {
 	Width, TruthWidth int
 }
 
-func (v *view) examples(context.Context) (section, error) {
-	s := section{Title: "Example rows", Paragraphs: []string{"Random rows. Each label has its 0/1 value or its votes, and its recovered degree in blue."}}
+func (v *view) examples() section {
+	s := section{Title: "Example rows", Paragraphs: []string{"A few random rows. Beside each label is whether it was given, or its votes, and then its share of the soft label in blue."}}
 	rows := slices.Sorted(slices.Values(v.sample[:min(len(v.sample), exampleRows)]))
 	var longest float32
 	for _, i := range rows {
 		longest = max(longest, slices.Max(v.highest(i)))
 	}
 	if v.Table.Truth != nil {
-		s.Paragraphs[0] += " The true degree, which the fit never saw, is orange."
+		s.Paragraphs[0] += " The true share, which the fit never saw, is orange."
 	}
 	for _, i := range rows {
 		s.Cards = append(s.Cards, v.example(i, longest))
 	}
-	return s, nil
+	return s
 }
 
 // highest returns, for each label of row i, the larger of its recovered and true degrees.
@@ -50,23 +51,19 @@ func (v *view) highest(i int) []float32 {
 }
 
 func (v *view) example(i int, longest float32) card {
-	e := v.card(i)
-	degrees := v.Result.Distribution.Row(i)
-	e.Facts = []fact{v.givenFact(i)}
-	if v.fromPeople() {
-		e.Facts = append(e.Facts, fact{Term: "Suggested", Text: v.labelList(largest(degrees, 1))})
-	}
+	r := v.Row(i)
+	e, degrees := v.card(r), r.Degrees
 	given := v.Table.Labels.Row(i)
 	if v.Table.Ballots != nil {
 		given = v.counts(i)
 	}
-	shown := largest(v.highest(i), exampleBars)
+	shown := findings.Largest(v.highest(i), exampleBars)
 	if len(shown) == len(degrees) {
-		slices.Sort(shown) // the same order in every row
+		shown = v.Order // the same in every row
 	}
 	rest := float32(1)
 	for _, j := range shown {
-		b := bar{Label: v.Table.Schema.Labels[j], Tag: "0", TagClass: "off", Degree: fmt.Sprintf("%.3f", degrees[j]), Width: int(100 * degrees[j] / longest)}
+		b := bar{Label: v.Table.Schema.Labels[j], Tag: "0", TagClass: "off", Degree: findings.Share(float64(degrees[j])), Width: int(100 * degrees[j] / longest)}
 		switch y := given[j]; {
 		case math.IsNaN(float64(y)):
 			b.Tag = "?"
@@ -74,13 +71,13 @@ func (v *view) example(i int, longest float32) card {
 			b.Tag, b.TagClass = fmt.Sprintf("%g", y), "on"
 		}
 		if truth := v.Table.Truth; truth != nil && truth.Row(i)[j] >= 0 {
-			b.Truth, b.TruthWidth = fmt.Sprintf("%.3f", truth.Row(i)[j]), int(100*truth.Row(i)[j]/longest)
+			b.Truth, b.TruthWidth = findings.Share(float64(truth.Row(i)[j])), int(100*truth.Row(i)[j]/longest)
 		}
 		e.Bars = append(e.Bars, b)
 		rest -= degrees[j]
 	}
 	if hidden := len(degrees) - len(shown); hidden > 0 {
-		e.Rest = fmt.Sprintf("%d more, with %.3f in all", hidden, max(rest, 0))
+		e.Rest = fmt.Sprintf("%d more, with %s in all", hidden, findings.Share(float64(max(rest, 0))))
 	}
 	return e
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le"
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
@@ -26,7 +27,7 @@ func pageOf(t *testing.T, table *dataset.Table, opts clip2le.Options) *Page {
 		t.Fatal(err)
 	}
 	result.Suspects = []enhance.Suspect{{Row: 0, Score: 1, Labels: []int{0}}}
-	page, err := Enhancement(t.Context(), Run{Name: markup, Table: table, Result: result, Notes: []notice.Note{{Text: markup, Warning: true}}})
+	page, err := Enhancement(t.Context(), Run{Name: markup, Findings: findings.New(table, result), Notes: []notice.Note{{Text: markup, Warning: true}}})
 	if err != nil {
 		t.Fatal(err)
 	}

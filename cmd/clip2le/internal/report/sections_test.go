@@ -11,11 +11,14 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le"
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/train"
 )
 
 // runWith returns a run whose every row is a suspect with the given chance of being wrong.
@@ -24,7 +27,7 @@ func runWith(table *dataset.Table, chance float64, flagged bool) Run {
 	for i := range table.Labels.Rows {
 		result.Suspects = append(result.Suspects, enhance.Suspect{Row: i, Given: []int{0, 2}, Suggested: []int{1, 2}, ChanceWrong: chance, Flagged: flagged})
 	}
-	return Run{Table: table, Result: result}
+	return Run{Findings: findings.New(table, result)}
 }
 
 // noiseImage writes the kind of image that compresses worst.
@@ -67,7 +70,10 @@ func TestAPageFullOfTextAndImagesStaysUnderThreeMegabytes(t *testing.T) {
 	if got, want := strings.Count(text, "data:image/jpeg"), cardImages*(maxSuspects+shownQuestions+exampleRows); got != want {
 		t.Errorf("got %d thumbnails, want %d", got, want)
 	}
-	for _, want := range []string{"<dt>Add</dt><dd>sad</dd>", "<dt>Remove</dt><dd>happy</dd>", `>happy</td><td class="key">sad</td><td>100</td><td>90.0</td>`} {
+	for _, want := range []string{
+		"Probably add “sad”, and remove “happy”.", `>happy → sad</td><td>100</td><td>90</td>`,
+		"Read on", "more letters; clip2le review shows all", "only the worst 24 of the 100", "only the 15 least accurate of 100",
+	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %s", want)
 		}
@@ -90,7 +96,7 @@ func TestThePosteriorsFeaturesAreJudgedOnLeftOutRows(t *testing.T) {
 	table := synth.Songs(1, 300)
 	for _, want := range []level{good, caution} {
 		result := testkit.Must(clip2le.Enhance(t.Context(), table, clip2le.Options{NoRecode: true}))
-		checks := testkit.Must(Enhancement(t.Context(), Run{Table: table, Result: result})).Checks
+		checks := testkit.Must(Enhancement(t.Context(), Run{Findings: findings.New(table, result)})).Checks
 		if !slices.ContainsFunc(checks, func(c check) bool { return c.Topic == "Features" && c.Level == want }) {
 			t.Errorf("got %v, want Features %s", checks, want)
 		}
@@ -109,11 +115,31 @@ func TestOneLabelARowIsNotCalledGoodWhereTheFeaturesDisagree(t *testing.T) {
 	}
 }
 
-func TestOnlyAFlaggedRowHasASuggestion(t *testing.T) {
-	for flagged, want := range map[bool]string{true: "Suggested", false: "If wrong"} {
-		v := &view{Run: runWith(synth.Songs(1, 20), 0.1, flagged)}
-		if facts := v.suspectCard(v.Result.Suspects[0]).Facts; facts[1].Term != want {
-			t.Errorf("flagged %t: got %+v", flagged, facts)
+func TestTheVerdictCanSayNo(t *testing.T) {
+	loss := func(squared float64) enhance.Loss { return enhance.Loss{SquaredError: squared} }
+	for want, c := range map[string]*enhance.SelfCheck{
+		"Yes: they predict people's votes 28% better than counting does; about a third of your labels are probably wrong.": {Result: loss(0.72), Shares: loss(1), Informative: true},
+		"No: they predict people's votes no better than giving every row the same shares does.":                            {Result: loss(0.72), Shares: loss(1)},
+		"No: they predict people's votes worse than counting does; about a third of your labels are probably wrong.":       {Result: loss(1.1), Shares: loss(1), Informative: true},
+		"It is not known, since nothing here can test them.":                                                               nil,
+	} {
+		run := runWith(synth.Songs(1, 20), 0.3, false)
+		run.SelfCheck = c
+		p := newView(run).opening()
+		if p.Verdict != want || strings.HasPrefix(want, "No") && p.Checks[0].Level != caution {
+			t.Errorf("got %q and %v, want %q", p.Verdict, p.Checks[0], want)
+		}
+	}
+}
+
+func TestCodesThatWereNotUsedAreNotPlotted(t *testing.T) {
+	table := synth.Songs(1, 100)
+	result := testkit.Must(clip2le.Enhance(t.Context(), table, clip2le.Options{NoPrior: true, Train: train.Config{Epochs: 2}}))
+	for plotted, notes := range map[bool][]notice.Note{true: nil, false: {{Kind: enhance.NoteCodesUnused}}} {
+		result.Notices = notes
+		text := html(t, testkit.Must(Enhancement(t.Context(), Run{Findings: findings.New(table, result)})))
+		if strings.Contains(text, "<h2>Training</h2>") != plotted || strings.Contains(text, "was tried, and left out") == plotted {
+			t.Errorf("with the notes %v, the page says otherwise", notes)
 		}
 	}
 }
