@@ -26,6 +26,8 @@ type Encoders struct {
 	Notices []notice.Note
 
 	features *prepare.Features
+	// codesUseless says that the recipient was known, before CLIP2LE trained, to gain nothing from it.
+	codesUseless bool
 	// droppedEncoder is the feature encoder's graph, after [Encoders.DropRecoder].
 	droppedEncoder []byte
 	// info is what a saved model says about the table and the encoders.
@@ -60,6 +62,10 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 		}
 	}
 	if p.opts.NoRecode {
+		return e, nil
+	}
+	e.codesUseless = next != nil && !e.mayGainFromCodes(*next)
+	if e.codesUseless && p.opts.LazyRecode {
 		return e, nil
 	}
 	if err := p.OpenPrior(ctx); err != nil {

@@ -30,6 +30,9 @@ type Outcome struct {
 
 // Enhance recovers a distribution for each row of the table, and fits a model for new rows if one is wanted.
 func Enhance(ctx context.Context, table *dataset.Table, opts Options, wantModel bool) (*Outcome, error) {
+	if wantModel {
+		opts.LazyRecode = false // a saved model gives the codes too
+	}
 	p, err := Open(ctx, table, opts)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/notice"
-	"github.com/clip2le/clip2le/train"
 )
 
 // HandOver says what a method gets of CLIP2LE's codes.
@@ -54,10 +53,21 @@ func (r Recipient) checkSize(in enhance.Input, opts Options) error {
 	return enhance.CheckSize(r.Method, in.Features, in.Labels.Cols, codeColumns)
 }
 
-// share returns in with only the codes that the method is to get, and a note if that is none.
-func (r Recipient) share(ctx context.Context, in enhance.Input, recoder *train.Recoder) (enhance.Input, []notice.Note, error) {
+// mayGainFromCodes reports whether codes are worth training for r. Only posterior can tell beforehand that they are not.
+func (e *Encoders) mayGainFromCodes(r Recipient) bool {
+	posterior, ok := asPosterior(r.Method)
+	return !ok || r.HandOver != IfItHelps || e.suited(posterior).MayGainFromCodes(e.Input)
+}
+
+// share returns e's input with only the codes that the method is to get, and a note if that is none.
+func (e *Encoders) share(ctx context.Context, r Recipient) (enhance.Input, []notice.Note, error) {
+	in := e.Input
 	if in.Codes == nil || r.HandOver == BothCodes {
 		return in, nil, nil
+	}
+	if e.codesUseless {
+		in.Codes = nil
+		return in, []notice.Note{notice.Notef(enhance.NoteCodesUnused, "CLIP2LE was left out: it has no useless columns to find in these features")}, nil
 	}
 	codes := *in.Codes
 	codes.Label = nil
@@ -65,7 +75,7 @@ func (r Recipient) share(ctx context.Context, in enhance.Input, recoder *train.R
 	if _, judgesItself := asPosterior(r.Method); judgesItself || !r.optional(in) {
 		return in, nil, nil
 	}
-	helps, err := recoder.Helps(ctx)
+	helps, err := e.Recoder.Helps(ctx)
 	if err != nil || helps {
 		return in, nil, err
 	}

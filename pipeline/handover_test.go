@@ -8,6 +8,7 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 )
@@ -43,6 +44,41 @@ func TestACodeThatHelpsIsHandedOver(t *testing.T) {
 	result := mustEnhance(t, &dataset.Table{Features: x, Labels: y}, clip2le.Options{Method: enhance.FCM{}, NoPrior: true})
 	if hasNote(result.Notices, enhance.NoteCodesUnused) {
 		t.Errorf("the notes are %v", result.Notices)
+	}
+}
+
+// classesIn returns rows of 40 columns in 4 classes, whose means differ in the first so many.
+func classesIn(relevant int) *dataset.Table {
+	const rows, classes = 400, 4
+	x, y, means := testkit.Normal(1, rows, 40), matrix.NewDense(rows, classes), testkit.Normal(2, classes, relevant)
+	for i := range rows {
+		y.Row(i)[i%classes] = 1
+		kernel.Axpy(x.Row(i)[:relevant], 0.5, means.Row(i%classes))
+	}
+	return &dataset.Table{Features: x, Labels: y}
+}
+
+func TestLazyRecodingSkipsOnlyWhatCannotPay(t *testing.T) {
+	lazy := quick
+	lazy.LazyRecode = true
+	skipped, trained := mustEnhance(t, classesIn(40), lazy), mustEnhance(t, classesIn(40), quick)
+	if skipped.Recoding != nil || hasNote(skipped.Notices, enhance.NoteCodesUnused) {
+		t.Errorf("with no useless column, CLIP2LE ran or the notes %v speak of it", skipped.Notices)
+	}
+	if trained.Recoding == nil || !slices.Equal(skipped.Distribution.Data, trained.Distribution.Data) {
+		t.Error("a run that is not lazy has no codes, or other distributions")
+	}
+	if result, _, err := clip2le.Fit(t.Context(), classesIn(40), lazy); err != nil || result.Recoding == nil {
+		t.Errorf("a model was fitted without its codes: %v", err)
+	}
+	for _, relevant := range []int{0, 4, 15} {
+		if mustEnhance(t, classesIn(relevant), lazy).Recoding == nil {
+			t.Errorf("CLIP2LE was skipped, though only %d columns of 40 matter", relevant)
+		}
+	}
+	lazy.LabelsAre = enhance.Top
+	if mustEnhance(t, classesIn(40), lazy).Recoding == nil {
+		t.Error("CLIP2LE was skipped under top, which uses the code itself")
 	}
 }
 

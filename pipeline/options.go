@@ -21,6 +21,9 @@ type Options struct {
 	LabelsAre enhance.LabelKind
 	// NoRecode skips CLIP2LE, and gives Method the features themselves.
 	NoRecode bool
+	// LazyRecode skips CLIP2LE where it is plain beforehand that Method cannot gain from it, unless a model is
+	// wanted. The distributions are the same either way, but the result then has no codes.
+	LazyRecode bool
 	// HandOver says which of CLIP2LE's codes Method gets. The default is [IfItHelps].
 	HandOver HandOver
 	// Prior is the frozen table encoder under the label encoder, by default the built-in one. NoPrior leaves it out.

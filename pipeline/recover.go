@@ -11,7 +11,7 @@ import (
 // Recover runs a method on the rows that e was fitted on. The known rows may be nil. If they are
 // not, pass them to [Encoders.Calibrate] as well, since few methods learn from them themselves.
 func (e *Encoders) Recover(ctx context.Context, to Recipient, known *enhance.KnownRows) (*enhance.Result, error) {
-	in, notes, err := to.share(ctx, e.Input, e.Recoder)
+	in, notes, err := e.share(ctx, to)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -78,6 +79,12 @@ func (f *recodeFlags) options(seed uint64) (opts clip2le.Options, err error) {
 		return opts, usageError{err}
 	}
 	return opts, nil
+}
+
+// atDefaults reports whether no flag shows a wish for CLIP2LE itself.
+func (f *recodeFlags) atDefaults() bool {
+	parts := f.prior == "builtin" && f.encoder == "mlp" && f.objective == string(train.CLIP) && f.prototypes == "kmeans"
+	return parts && f.otWeight == train.DefaultOTWeight && reflect.ValueOf(f.config).IsZero()
 }
 
 // openBackbone sets opts.Backbone if the encoder is a file. The caller calls release after the run.
