@@ -171,7 +171,7 @@ func TestPosteriorOddTables(t *testing.T) {
 					t.Fatalf("the label that is never positive is not last in %v", row)
 				}
 			}
-			suspects, err := enhance.Suspects(t.Context(), in)
+			suspects, err := enhance.Posterior{}.Suspects(t.Context(), in)
 			if err != nil || len(suspects) != d.Rows || slices.ContainsFunc(suspects, func(s enhance.Suspect) bool { return s.Score-s.Score != 0 }) {
 				t.Errorf("suspects: %v, %v", suspects, err)
 			}

@@ -26,11 +26,6 @@ type Suspect struct {
 	Flagged bool
 }
 
-// Suspects is [Posterior.Suspects] with that method's defaults.
-func Suspects(ctx context.Context, in Input) ([]Suspect, error) {
-	return Posterior{}.Suspects(ctx, in)
-}
-
 // Suspects fits the table, and returns [Fit.Suspects]. It skips the rows' distributions. Codes are
 // not used, because they have learnt each row's own labels, right or wrong.
 func (p Posterior) Suspects(ctx context.Context, in Input) (_ []Suspect, err error) {

@@ -27,7 +27,7 @@ func TestSuspectsNameTheRowAndItsLabels(t *testing.T) {
 		y.Row(i)[i%4] = 1
 	}
 	copy(y.Row(17), y.Row(19))
-	all, err := enhance.Suspects(t.Context(), enhance.Input{Features: x, Labels: y})
+	all, err := enhance.Posterior{}.Suspects(t.Context(), enhance.Input{Features: x, Labels: y})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestSuspectsOnScene(t *testing.T) {
 		}
 	}
 	noisy := permuted(t, matrix.FromRows(y))
-	all, err := enhance.Suspects(t.Context(), enhance.Input{Features: matrix.FromRows(x), Labels: noisy})
+	all, err := enhance.Posterior{}.Suspects(t.Context(), enhance.Input{Features: matrix.FromRows(x), Labels: noisy})
 	if err != nil {
 		t.Fatal(err)
 	}

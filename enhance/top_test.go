@@ -62,14 +62,14 @@ func TestTopDoesNotOvershootOnARatingScale(t *testing.T) {
 func TestTopFlagsWrongRowsAndSuggestsBetterLabels(t *testing.T) {
 	in, _ := latentTable(600, 8, 1, 0.3)
 	clean := in.Labels
-	for _, s := range testkit.Must(enhance.Suspects(t.Context(), in))[6:] {
+	for _, s := range testkit.Must(enhance.Posterior{}.Suspects(t.Context(), in))[6:] {
 		if s.Flagged {
 			t.Fatalf("more than 1%% of the clean rows are flagged: %+v", s)
 		}
 	}
 	in.Labels = permuted(t, clean)
 	var wrong, expected, flagged, found, givenMisses, suggestedMisses float64
-	for _, s := range testkit.Must(enhance.Suspects(t.Context(), in)) {
+	for _, s := range testkit.Must(enhance.Posterior{}.Suspects(t.Context(), in)) {
 		right := labelcell.Positives(clean.Row(s.Row))
 		expected += s.ChanceWrong
 		if !slices.Equal(s.Given, right) {

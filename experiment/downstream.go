@@ -172,10 +172,10 @@ func (d *downstream) folds(ctx context.Context, table *dataset.Table, key learnK
 }
 
 func evaluateCell(ctx context.Context, table *dataset.Table, key learnKey, recipe *Recipe) ([]learn.Fold, error) {
-	cfg := learn.Config{Task: key.Task, Method: key.Method, Seed: key.Seed}
+	cfg := learn.Config{Task: key.Task, Method: key.Method, Options: pipeline.Options{NoRecode: recipe == nil, Seed: key.Seed}}
 	if recipe != nil {
-		cfg.Recode, cfg.Prior, cfg.NoPrior = &recipe.Train, recipe.Prior, recipe.Prior == nil
-		cfg.HandOver = pipeline.BothCodes // the paper's claims are about its own hand-over
+		cfg.Options.Train, cfg.Options.Prior, cfg.Options.NoPrior = recipe.Train, recipe.Prior, recipe.Prior == nil
+		cfg.Options.HandOver = pipeline.BothCodes // the paper's claims are about its own hand-over
 	}
 	result, err := learn.Evaluate(ctx, table, cfg, key.Protocol)
 	if err != nil {

@@ -19,10 +19,8 @@ func TestDownstreamCellsAreWhatLearnGives(t *testing.T) {
 	doc := must(t, Downstream, opts)
 	var got, want []float64
 	for _, side := range []string{"Without", "With"} {
-		cfg := learn.Config{NoPrior: true, Task: learn.MultiLabel, Method: "bce"}
-		if side == "With" {
-			cfg.Recode, cfg.HandOver = &opts.Recipe.Train, pipeline.BothCodes
-		}
+		cfg := learn.Config{Task: learn.MultiLabel, Method: "bce"}
+		cfg.Options = pipeline.Options{NoRecode: side == "Without", NoPrior: true, Train: opts.Recipe.Train, HandOver: pipeline.BothCodes}
 		result, err := learn.Evaluate(t.Context(), table, cfg, learn.Protocol{Folds: 2})
 		if err != nil {
 			t.Fatal(err)

@@ -49,14 +49,8 @@ func New(graphs Graphs, info Info) (*Model, error) {
 	return finish(g, info)
 }
 
-// Predictor makes a model of a classifier: a serialised ONNX model at opset 17
-// that maps unscaled features to one probability per label. The result has the
-// input [Features] and the output [Distribution].
-func Predictor(graph []byte, info Info) (*Model, error) {
-	return Classifier(Graphs{Head: graph}, info)
-}
-
-// Classifier is [Predictor] for a classifier in parts. There is no Label, and Head maps the
+// Classifier joins the parts of a classifier into a model with the input [Features] and the output
+// [Distribution]. There is no Label, and Head maps the
 // features, and then the feature code if it takes one, to the probabilities. The code is no
 // output of the model, but [Model.Part] gives it.
 func Classifier(graphs Graphs, info Info) (*Model, error) {

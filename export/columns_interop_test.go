@@ -75,7 +75,7 @@ func TestInteropAModelByColumnsAgreesWithApply(t *testing.T) {
 		}
 		models[name] = model
 	}
-	classifier := testkit.Must(learn.FitTable(t.Context(), table, learn.Config{Task: learn.Classify, Method: "ce", Recode: &quick}))
+	classifier := testkit.Must(learn.Fit(t.Context(), table, learn.Config{Task: learn.Classify, Method: "ce", Options: clip2le.Options{Train: quick}}))
 	defer classifier.Close()
 	models["learn"] = testkit.Must(classifier.Export())
 	models["code"] = testkit.Must(models["lp"].Part(export.FeatureCode))

@@ -19,7 +19,7 @@ func TestAModelByColumnsHasAnInputForEach(t *testing.T) {
 		Encoders: []Encoder{{Column: "note", Kind: dataset.ContentText, Width: 2}},
 	}
 	graph := testkit.Must(onnxgraph.Map("softmax", 5, 5, func(g *onnxgraph.Graph, x onnxgraph.Value) onnxgraph.Value { return g.Op("Softmax", x) }))
-	served := testkit.Must(testkit.Must(Predictor(graph, info)).ByColumns(Serving{}))
+	served := testkit.Must(testkit.Must(Classifier(Graphs{Head: graph}, info)).ByColumns(Serving{}))
 	const want = "inputs (age float [?, 1], coat string [?, 1], note float [?, 2]) and outputs (distribution float [?, 5])"
 	if got := testkit.Must(onnxgraph.Parse(served.File)).Signature(); got != want {
 		t.Errorf("it has %s", got)
@@ -28,7 +28,7 @@ func TestAModelByColumnsHasAnInputForEach(t *testing.T) {
 	testkit.WantError(t, err, "for other programs")
 
 	info.Schema.Features[0].Name = Distribution
-	_, err = testkit.Must(Predictor(graph, info)).ByColumns(Serving{})
+	_, err = testkit.Must(Classifier(Graphs{Head: graph}, info)).ByColumns(Serving{})
 	testkit.WantError(t, err, `"distribution"`, "rename")
 }
 

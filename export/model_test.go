@@ -29,7 +29,7 @@ func softmaxGraph(t *testing.T) []byte {
 
 func smallFile(t *testing.T) []byte {
 	t.Helper()
-	m, err := Predictor(softmaxGraph(t), smallInfo)
+	m, err := Classifier(Graphs{Head: softmaxGraph(t)}, smallInfo)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,13 +32,13 @@ type Difference struct {
 func Compare(ctx context.Context, table *dataset.Table, cfg Config, protocol Protocol) (_ *Comparison, err error) {
 	defer parallel.Recover(&err)
 	c := &Comparison{}
-	if cfg.Recode != nil {
+	if !cfg.Options.NoRecode {
 		recoded, err := Evaluate(ctx, table, cfg, protocol)
 		if err != nil {
 			return nil, err
 		}
 		c.Results = append(c.Results, recoded)
-		cfg.Recode = nil
+		cfg.Options.NoRecode = true
 	}
 	e, err := newEvaluation(ctx, table, cfg, protocol)
 	if err != nil {

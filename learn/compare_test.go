@@ -16,11 +16,11 @@ import (
 func TestCompareGivesWhatEvaluateGivesEachMethod(t *testing.T) {
 	table, counts := voted(100, 1)
 	protocol := Protocol{Folds: 2}
-	c := testkit.Must(Compare(t.Context(), table, Config{Task: Classify, Method: "distil"}, protocol))
+	c := testkit.Must(Compare(t.Context(), table, Config{Task: Classify, Method: "distil", Options: noRecode}, protocol))
 	var names []string
 	for _, r := range c.Results {
 		names = append(names, r.Method)
-		alone := testkit.Must(Evaluate(t.Context(), table, Config{Task: Classify, Method: r.Method}, protocol))
+		alone := testkit.Must(Evaluate(t.Context(), table, Config{Task: Classify, Method: r.Method, Options: noRecode}, protocol))
 		if !slices.Equal(r.Predictions.Data, alone.Predictions.Data) {
 			t.Errorf("%s predicts otherwise alone", r.Method)
 		}
@@ -58,7 +58,7 @@ func TestDroppingFlaggedRowsOverrulesWrongLabels(t *testing.T) {
 		class := slices.Index(row, 1)
 		row[class], row[(class+1+i%3)%testLabels] = 0, 1
 	}
-	c := testkit.Must(Compare(t.Context(), table, Config{Task: Classify, Method: "ce"}, Protocol{}))
+	c := testkit.Must(Compare(t.Context(), table, Config{Task: Classify, Method: "ce", Options: noRecode}, Protocol{}))
 	for _, method := range []string{dropFlagged, softLabels} {
 		if d := c.find(method).Differences[LogLoss]; d.Mean > -0.1 {
 			t.Errorf("on clean test labels, %s changes the log-loss by %+v", method, d)
@@ -67,7 +67,7 @@ func TestDroppingFlaggedRowsOverrulesWrongLabels(t *testing.T) {
 }
 
 func TestOtherTasksAreComparedWithoutAVerdict(t *testing.T) {
-	c := testkit.Must(Compare(t.Context(), clusters(Partial, 40, 1), Config{Task: Partial, Method: "pl-knn"}, Protocol{Folds: 1}))
+	c := testkit.Must(Compare(t.Context(), clusters(Partial, 40, 1), Config{Task: Partial, Method: "pl-knn", Options: noRecode}, Protocol{Folds: 1}))
 	if _, paired := c.Results[0].Differences[Accuracy]; !paired || c.Verdict != nil || c.Reference != "proden" || len(c.Results) != 2 {
 		t.Errorf("got %+v", c)
 	}

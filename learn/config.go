@@ -6,12 +6,8 @@ import (
 	"maps"
 
 	"github.com/clip2le/clip2le/enhance"
-	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
-	"github.com/clip2le/clip2le/runtime"
-	"github.com/clip2le/clip2le/tableenc"
-	"github.com/clip2le/clip2le/train"
 )
 
 // Config says what to train.
@@ -24,31 +20,16 @@ type Config struct {
 	Method string
 	// Params holds the settings of an enhancement method, as [enhance.New] takes them.
 	Params map[string]string
-	// LabelsAre and Mass are those of [enhance.Posterior], wherever it runs and Params does not set them.
-	LabelsAre enhance.LabelKind
-	Mass      float64
-	// Recode, if not nil, trains CLIP2LE on the training rows. A zero seed in it means Seed. The classifier
-	// gets the feature code beside the features, if held-back rows show that the code helps.
-	Recode *train.Config
-	// HandOver may be [pipeline.FeatureCode], to give it that code whether or not it helps. Under [pipeline.BothCodes]
-	// enhancement works on both codes, and the classifier on the feature code without the features.
-	// Under either, the method ensemble still keeps the features, and weighs the code itself.
-	HandOver pipeline.HandOver
-	// Prior is the frozen table encoder under CLIP2LE's label encoder, unless Recode holds an open one.
-	// The default is the built-in one, where ONNX Runtime can be had. NoPrior leaves it out.
-	Prior   tableenc.Prior
-	NoPrior bool
-	// Backbone, if not nil, is a frozen network whose output takes the place of the features, with
-	// or without CLIP2LE. It stays the caller's, to close after the model's last use.
-	Backbone models.Frozen
-	// TextModel and ImageModel name the pretrained encoders of a table's text and image columns, as in clip2le.Options.
-	TextModel, ImageModel string
-	// TextPrompt comes before each text, as in clip2le.Options.
-	TextPrompt string
-	// Seed fixes every random choice.
-	Seed uint64
-	// Runtime says where the default prior and the pretrained encoders run.
-	Runtime runtime.Options
+	// Mass is that of [enhance.Posterior], wherever it runs and Params does not set it.
+	Mass float64
+	// Options says how the rows reach the classifier. Its Method, Suspects, Clean, Known and Sample are not used.
+	//
+	// CLIP2LE trains on the training rows. By default the classifier gets the feature code beside the
+	// features, if held-back rows show that the code helps; under [pipeline.FeatureCode], always. Under
+	// [pipeline.BothCodes] enhancement works on both codes, and the classifier on the feature code without
+	// the features. Under either, the method ensemble still keeps the features, and weighs the code itself.
+	// A Backbone stays the caller's, to close after the model's last use.
+	Options pipeline.Options
 }
 
 // Check reports an unknown task or method, or a setting out of range. [Fit] and [Evaluate] call it too.
@@ -56,52 +37,35 @@ func (c Config) Check() error {
 	if _, err := c.method(); err != nil {
 		return err
 	}
-	if _, err := enhance.New(posterior, c.posteriorParams(nil)); err != nil {
-		return err
-	}
-	if err := c.HandOver.Check(); err != nil {
-		return err
-	}
-	if c.Recode == nil {
-		return nil
-	}
-	return c.Recode.Check()
+	return cmp.Or(c.Options.HandOver.Check(), c.Options.Train.Check())
 }
 
-// posteriorParams returns params with what the config says of the labels.
-func (c Config) posteriorParams(params map[string]string) map[string]string {
-	all := make(map[string]string)
-	if c.LabelsAre != "" {
-		all["labels-are"] = string(c.LabelsAre)
+// posterior returns that method, with the settings of Params and the mass.
+func (c Config) posterior() (enhance.Method, error) {
+	method, err := enhance.New(posterior, c.Params)
+	if err != nil {
+		return nil, err
 	}
-	if c.Mass != 0 {
-		all["mass"] = fmt.Sprint(c.Mass)
-	}
-	maps.Copy(all, params)
-	return all
+	settings := method.(enhance.Posterior)
+	settings.Mass = cmp.Or(settings.Mass, c.Mass)
+	return settings, nil
 }
 
-func (c Config) pipelineOptions() pipeline.Options {
-	opts := pipeline.Options{
-		NoRecode: c.Recode == nil, Prior: c.Prior, NoPrior: c.NoPrior, Backbone: c.Backbone,
-		TextModel: c.TextModel, ImageModel: c.ImageModel, TextPrompt: c.TextPrompt, Seed: c.Seed, Runtime: c.Runtime,
-	}
-	if c.Recode != nil {
-		opts.Train = *c.Recode
-		opts.Train.StopIfUseless = opts.Train.StopIfUseless || c.handOver() == pipeline.IfItHelps
-	}
-	return opts
-}
-
-func (c Config) handOver() pipeline.HandOver { return cmp.Or(c.HandOver, pipeline.IfItHelps) }
+func (c Config) handOver() pipeline.HandOver { return cmp.Or(c.Options.HandOver, pipeline.IfItHelps) }
 
 // settings records, for a saved model, the choices that the pipeline does not know.
 func (c Config) settings(method chosenMethod) map[string]string {
 	settings := map[string]string{"task": string(c.Task), "method": method.Name}
-	if c.Recode != nil {
+	if !c.Options.NoRecode {
 		settings["recoded"] = string(c.handOver())
 	}
-	maps.Copy(settings, method.params)
+	if method.runsPosterior() && c.Options.LabelsAre != "" {
+		settings["labels-are"] = string(c.Options.LabelsAre)
+	}
+	if method.runsPosterior() && c.Mass != 0 {
+		settings["mass"] = fmt.Sprint(c.Mass)
+	}
+	maps.Copy(settings, c.Params)
 	return settings
 }
 

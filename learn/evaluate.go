@@ -77,7 +77,7 @@ func (e *evaluation) prepare(ctx context.Context, table *dataset.Table, protocol
 	task := e.cfg.Task
 	e.seen = wholeTable(e.pipeline, table, task)
 	e.truth = answers{labels: e.seen.Labels, shares: e.seen.shares(task)}
-	e.shared = Result{Task: task, Recoded: e.cfg.Recode != nil, Validation: "labels of training rows", ScoredAgainst: "true labels"}
+	e.shared = Result{Task: task, Recoded: !e.cfg.Options.NoRecode, Validation: "labels of training rows", ScoredAgainst: "true labels"}
 	switch {
 	case task == Partial:
 		if err := e.useCandidates(table.Truth, protocol.FalseCandidates); err != nil {
@@ -90,7 +90,7 @@ func (e *evaluation) prepare(ctx context.Context, table *dataset.Table, protocol
 	}
 
 	var err error
-	e.splits, e.shared.Split, err = protocol.splits(task, e.seen, table.TestRows, e.cfg.Seed)
+	e.splits, e.shared.Split, err = protocol.splits(task, e.seen, table.TestRows, e.cfg.Options.Seed)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (e *evaluation) useCandidates(truth *matrix.Dense, falseCandidates *FalseCa
 	labels := e.seen.Labels
 	switch {
 	case falseCandidates != nil:
-		e.seen.Labels, err = falseCandidates.Add(labels, e.cfg.Seed)
+		e.seen.Labels, err = falseCandidates.Add(labels, e.cfg.Options.Seed)
 	case truth != nil:
 		if matrix.Check(truth) != nil || truth.Rows != labels.Rows || truth.Cols != labels.Cols {
 			return badData("the table's true classes do not have the shape of its labels")
@@ -167,7 +167,7 @@ func topClasses(degrees *matrix.Dense) *matrix.Dense {
 }
 
 func (e *evaluation) useOnePositive(observedValidation bool) {
-	e.seen.Labels = keepOne(e.truth.labels, e.cfg.Seed)
+	e.seen.Labels = keepOne(e.truth.labels, e.cfg.Options.Seed)
 	full := mostPositives(e.truth.labels) > 1
 	e.complete = full && !observedValidation
 	e.shared.Validation = "one positive per validation row"

@@ -14,6 +14,7 @@ import (
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/train"
 )
 
@@ -54,8 +55,8 @@ func TestTrueClassesOnlyScore(t *testing.T) {
 	table := clusters(Partial, 100, 1)
 	table.Truth, table.Labels = table.Labels, testkit.Must(FalseCandidates{Share: 1}.Add(table.Labels, 0))
 	run := func() (*matrix.Dense, *Result) {
-		e := evaluationOf(t, table, Config{Task: Partial}, Protocol{Folds: 1})
-		return e.predictions(t), testkit.Must(Evaluate(t.Context(), table, Config{Task: Partial, Method: "pl-knn"}, Protocol{}))
+		e := evaluationOf(t, table, Config{Task: Partial, Options: noRecode}, Protocol{Folds: 1})
+		return e.predictions(t), testkit.Must(Evaluate(t.Context(), table, Config{Task: Partial, Method: "pl-knn", Options: noRecode}, Protocol{}))
 	}
 	before, right := run()
 	table.Truth = clusters(Partial, 100, 2).Labels
@@ -73,7 +74,7 @@ func TestTrueClassesOnlyScore(t *testing.T) {
 }
 
 func TestResultSummarisesItsFolds(t *testing.T) {
-	r := testkit.Must(Evaluate(t.Context(), clusters(SinglePositive, 100, 1), Config{Task: SinglePositive}, Protocol{Folds: 2}))
+	r := testkit.Must(Evaluate(t.Context(), clusters(SinglePositive, 100, 1), Config{Task: SinglePositive, Options: noRecode}, Protocol{Folds: 2}))
 	a, b := r.Folds[0].Metrics[HammingLoss], r.Folds[1].Metrics[HammingLoss]
 	testkit.Close(t, "mean and deviation", []float64{r.Metrics[HammingLoss], r.Deviations[HammingLoss]}, []float64{(a + b) / 2, math.Abs(a-b) / math.Sqrt2}, 1e-12)
 	if f := r.Folds[0]; f.TrainingRows != 80 || f.ValidationRows != 10 || f.TestRows != 10 || len(r.Metrics) != 5 {
@@ -87,7 +88,7 @@ func TestResultSummarisesItsFolds(t *testing.T) {
 func TestObservedValidationHidesTheFullLabels(t *testing.T) {
 	table := clusters(SinglePositive, 100, 1)
 	for _, observed := range []bool{false, true} {
-		e := evaluationOf(t, table, Config{Task: SinglePositive}, Protocol{Folds: 1, ObservedValidation: observed})
+		e := evaluationOf(t, table, Config{Task: SinglePositive, Options: noRecode}, Protocol{Folds: 1, ObservedValidation: observed})
 		before := e.predictions(t)
 		e.truth.labels = clusters(SinglePositive, 100, 2).Labels
 		if same := slices.Equal(before.Data, e.predictions(t).Data); same != observed {
@@ -98,7 +99,7 @@ func TestObservedValidationHidesTheFullLabels(t *testing.T) {
 
 func TestEnsembleFindsNothingInNoise(t *testing.T) {
 	table := clusters(MultiLabel, 300, 1)
-	model := testkit.Must(Fit(t.Context(), testkit.Normal(5, 300, 6), table.Labels, Config{Task: MultiLabel}))
+	model := testkit.Must(Fit(t.Context(), &dataset.Table{Features: testkit.Normal(5, 300, 6), Labels: table.Labels}, Config{Task: MultiLabel, Options: noRecode}))
 	var off float64
 	predicted := testkit.Must(model.Predict(t.Context(), testkit.Normal(6, 200, 6)))
 	for k, p := range predicted.Data {
@@ -123,13 +124,13 @@ func TestOddTables(t *testing.T) {
 		},
 	}
 	eachConfig(t, func(t *testing.T, cfg Config) {
-		if cfg.Recode != nil && cfg.Method != "ensemble" {
+		if !cfg.Options.NoRecode && cfg.Method != "ensemble" {
 			return
 		}
 		for name, spoil := range odd {
 			table := clusters(cfg.Task, 8, 1)
 			x, y := spoil(table.Features.(*matrix.Dense), table.Labels)
-			model, err := Fit(t.Context(), x, y, cfg)
+			model, err := Fit(t.Context(), &dataset.Table{Features: x, Labels: y}, cfg)
 			if err != nil {
 				t.Fatalf("%s: %v", name, err)
 			}
@@ -152,19 +153,19 @@ func TestRefusals(t *testing.T) {
 		want     string
 	}{
 		{sets, Config{}, Protocol{}, "unknown task"},
-		{sets, Config{Task: MultiLabel, Method: "flem"}, Protocol{}, `no method "flem"`},
-		{sets, Config{Task: Partial, Method: "lib"}, Protocol{}, "pl-le"},
+		{sets, Config{Task: MultiLabel, Method: "flem", Options: noRecode}, Protocol{}, `no method "flem"`},
+		{sets, Config{Task: Partial, Method: "lib", Options: noRecode}, Protocol{}, "pl-le"},
 		{sets, Config{Task: MultiLabel, Params: map[string]string{"a": "1"}}, Protocol{}, "no settings"},
-		{sets, Config{Task: Classify}, Protocol{}, "use task multi-label"},
-		{soft, Config{Task: MultiLabel}, Protocol{}, "row 1, label 1"},
-		{sets, Config{Task: MultiLabel}, Protocol{Folds: 21}, "20 rows, too few"},
-		{sets, Config{Task: SinglePositive}, Protocol{Folds: 11}, "1 to 10"},
-		{sets, Config{Task: MultiLabel}, protocolFor(Partial), "for task partial"},
-		{sets, Config{Task: Partial}, protocolFor(Partial), "2 positive labels"},
-		{classes, Config{Task: Partial}, Protocol{FalseCandidates: &FalseCandidates{Share: 1, Extra: 3}}, "at least 5 classes"},
-		{clusters(Partial, 26_000, 1), Config{Task: Partial, Method: "pl-le"}, Protocol{}, "at most 20000"},
-		{&dataset.Table{Features: sets.Features}, Config{Task: MultiLabel}, Protocol{}, "no labels"},
-		{&dataset.Table{Features: sets.Features, Labels: matrix.NewDense(20, 3)}, Config{Task: MultiLabel}, Protocol{}, "no test row"},
+		{sets, Config{Task: Classify, Options: noRecode}, Protocol{}, "use task multi-label"},
+		{soft, Config{Task: MultiLabel, Options: noRecode}, Protocol{}, "row 1, label 1"},
+		{sets, Config{Task: MultiLabel, Options: noRecode}, Protocol{Folds: 21}, "20 rows, too few"},
+		{sets, Config{Task: SinglePositive, Options: noRecode}, Protocol{Folds: 11}, "1 to 10"},
+		{sets, Config{Task: MultiLabel, Options: noRecode}, protocolFor(Partial), "for task partial"},
+		{sets, Config{Task: Partial, Options: noRecode}, protocolFor(Partial), "2 positive labels"},
+		{classes, Config{Task: Partial, Options: noRecode}, Protocol{FalseCandidates: &FalseCandidates{Share: 1, Extra: 3}}, "at least 5 classes"},
+		{clusters(Partial, 26_000, 1), Config{Task: Partial, Method: "pl-le", Options: noRecode}, Protocol{}, "at most 20000"},
+		{&dataset.Table{Features: sets.Features}, Config{Task: MultiLabel, Options: noRecode}, Protocol{}, "no labels"},
+		{&dataset.Table{Features: sets.Features, Labels: matrix.NewDense(20, 3)}, Config{Task: MultiLabel, Options: noRecode}, Protocol{}, "no test row"},
 	} {
 		if _, err := Evaluate(t.Context(), c.table, c.cfg, c.protocol); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want an error with %q", err, c.want)
@@ -177,11 +178,11 @@ func TestFitStopsWithItsContextAndKeepsItsInputs(t *testing.T) {
 	cancel()
 	eachConfig(t, func(t *testing.T, cfg Config) {
 		table, twin := clusters(cfg.Task, 8, 1), clusters(cfg.Task, 8, 1)
-		if _, err := Fit(ended, table.Features, table.Labels, cfg); !errors.Is(err, context.Canceled) {
+		if _, err := Fit(ended, table, cfg); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v, want the context's error", err)
 		}
-		if cfg.Recode == nil {
-			testkit.Must(Fit(t.Context(), table.Features, table.Labels, cfg))
+		if cfg.Options.NoRecode {
+			testkit.Must(Fit(t.Context(), table, cfg))
 		}
 		if !slices.Equal(table.Labels.Data, twin.Labels.Data) || !slices.Equal(table.Features.(*matrix.Dense).Data, twin.Features.(*matrix.Dense).Data) {
 			t.Error("the inputs changed")
@@ -207,7 +208,7 @@ func TestAnEmptyCellIsUnobservedUnderSinglePositive(t *testing.T) {
 		}
 	}
 	for _, m := range Methods(SinglePositive) {
-		r, err := Evaluate(t.Context(), table, Config{Task: SinglePositive, Method: m.Name}, Protocol{Folds: 1})
+		r, err := Evaluate(t.Context(), table, Config{Task: SinglePositive, Method: m.Name, Options: noRecode}, Protocol{Folds: 1})
 		if err != nil || r.Metrics[AveragePrecision] < 0.8 {
 			t.Errorf("%s: %+v, %v", m.Name, r, err)
 		}
@@ -226,13 +227,13 @@ func TestMemoryIsRefusedAndEmptyColumnsCostNone(t *testing.T) {
 		}
 		full.AppendRow(columns, slices.Repeat([]float32{1}, len(columns)))
 	}
-	labels, cfg := clusters(Classify, rows, 1).Labels, Config{Task: Classify}
-	if _, err := Fit(t.Context(), full, labels, cfg); !errors.Is(err, notice.TooLarge) {
+	labels, cfg := clusters(Classify, rows, 1).Labels, Config{Task: Classify, Options: noRecode}
+	if _, err := Fit(t.Context(), &dataset.Table{Features: full, Labels: labels}, cfg); !errors.Is(err, notice.TooLarge) {
 		t.Errorf("100,000 columns in use gave %v", err)
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	testkit.Must(Fit(t.Context(), empty, labels, cfg))
+	testkit.Must(Fit(t.Context(), &dataset.Table{Features: empty, Labels: labels}, cfg))
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 200e6 {
 		t.Errorf("21 columns in use took %d MB", allocated/1e6)
@@ -240,9 +241,9 @@ func TestMemoryIsRefusedAndEmptyColumnsCostNone(t *testing.T) {
 }
 
 func TestACodeThatDoesNotHelpChangesNothing(t *testing.T) {
-	table, cfg := clusters(Classify, 100, 1), Config{Task: Classify, Method: "ce"}
+	table, cfg := clusters(Classify, 100, 1), Config{Task: Classify, Method: "ce", Options: noRecode}
 	without := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 1}))
-	cfg.Recode, cfg.NoPrior = &train.Config{Epochs: 2}, true
+	cfg.Options = pipeline.Options{Train: train.Config{Epochs: 2}, NoPrior: true}
 	with := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 1}))
 	if !slices.Equal(with.Predictions.Data, without.Predictions.Data) || !hasNote(with.Notices, noteCodeUnused) {
 		t.Errorf("accuracy %v with, %v without; notes %v", with.Metrics, without.Metrics, with.Notices)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/clip2le/clip2le"
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/learn"
 	"github.com/clip2le/clip2le/matrix"
@@ -23,7 +24,8 @@ func bands() *dataset.Table {
 func ExampleEvaluate() {
 	// Give half of the rows a false candidate, and see whether the true classes are still learned.
 	protocol := learn.Protocol{Folds: 3, FalseCandidates: &learn.FalseCandidates{Share: 0.5}}
-	result, err := learn.Evaluate(context.Background(), bands(), learn.Config{Task: learn.Partial}, protocol)
+	cfg := learn.Config{Task: learn.Partial, Options: clip2le.Options{NoRecode: true}}
+	result, err := learn.Evaluate(context.Background(), bands(), cfg, protocol)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -33,7 +35,7 @@ func ExampleEvaluate() {
 
 func ExampleFit() {
 	ctx, table := context.Background(), bands()
-	model, err := learn.Fit(ctx, table.Features, table.Labels, learn.Config{Task: learn.Classify})
+	model, err := learn.Fit(ctx, table, learn.Config{Task: learn.Classify, Options: clip2le.Options{NoRecode: true}})
 	if err != nil {
 		log.Fatal(err)
 	}

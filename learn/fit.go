@@ -10,21 +10,14 @@ import (
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/learn/internal/learner"
-	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
 )
 
-// Fit trains a classifier. The features are unscaled, and NaN marks a missing cell. The labels are 0, 1,
-// or NaN for unknown. Unless the task is [MultiLabel], rows without a positive label are left out.
-// A method that must choose an epoch or a weight holds out some of the rows. The caller closes the result.
-func Fit(ctx context.Context, features matrix.Matrix, labels *matrix.Dense, cfg Config) (*Model, error) {
-	return FitTable(ctx, &dataset.Table{Features: features, Labels: labels}, cfg)
-}
-
-// FitTable is [Fit] on a table's rows, without its last TestRows. The table may have text and
-// image columns, ids and ballots, and the model keeps its names for [Model.Export].
-func FitTable(ctx context.Context, table *dataset.Table, cfg Config) (_ *Model, err error) {
+// Fit trains a classifier on a table's rows, without its last TestRows. Unless the task is [MultiLabel], rows
+// without a positive label are left out. A method that must choose an epoch or a weight holds out some of
+// the rows. The model keeps the table's names for [Model.Export]. The caller closes it.
+func Fit(ctx context.Context, table *dataset.Table, cfg Config) (_ *Model, err error) {
 	defer parallel.Recover(&err)
 	p, err := open(ctx, table, cfg)
 	if err != nil {
@@ -170,7 +163,7 @@ func (t *trainer) addCodes(ctx context.Context, m *Model, p *learner.Problem) er
 func (t *trainer) problem(in enhance.Input) *learner.Problem {
 	p := &learner.Problem{
 		Kind: kinds[t.cfg.Task], Shares: t.rows.shares(t.cfg.Task),
-		Copies: t.rows.copies, Groups: t.rows.groups, Seed: t.cfg.Seed,
+		Copies: t.rows.copies, Groups: t.rows.groups, Seed: t.cfg.Options.Seed,
 	}
 	p.Features, p.Labels = in.Features, in.Labels
 	if in.Blocks != nil {

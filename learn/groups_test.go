@@ -47,7 +47,7 @@ func TestRandomLabelsAreNotLearntFromCopiesOrSharedIDs(t *testing.T) {
 		"ids":   {withIDs, noteSharedIDs},
 	} {
 		for _, method := range []string{"ensemble", "ce"} {
-			r := testkit.Must(Evaluate(t.Context(), c.table, Config{Task: Classify, Method: method}, Protocol{Folds: 2}))
+			r := testkit.Must(Evaluate(t.Context(), c.table, Config{Task: Classify, Method: method, Options: noRecode}, Protocol{Folds: 2}))
 			// A leak in the inner splits shows as confidence.
 			var confidence float32
 			for i := range r.Predictions.Rows {
@@ -99,7 +99,7 @@ func TestNoSplitPartsAGroup(t *testing.T) {
 func TestGivenTestRowsThatCopyTrainingRowsGetAWarning(t *testing.T) {
 	table := randomLabelsTwice(40, 0)
 	table.TestRows = 10
-	r := testkit.Must(Evaluate(t.Context(), table, Config{Task: Classify, Method: "ce"}, Protocol{}))
+	r := testkit.Must(Evaluate(t.Context(), table, Config{Task: Classify, Method: "ce", Options: noRecode}, Protocol{}))
 	if !hasNote(r.Notices, noteLeakyTestRows) {
 		t.Errorf("notes are %v", r.Notices)
 	}
@@ -108,7 +108,7 @@ func TestGivenTestRowsThatCopyTrainingRowsGetAWarning(t *testing.T) {
 func TestEmptyIDsAreNoGroupAndFewIDsAreRefused(t *testing.T) {
 	table := clusters(Classify, 20, 1)
 	table.IDs = make([]string, 20)
-	cfg := Config{Task: Classify, Method: "ce"}
+	cfg := Config{Task: Classify, Method: "ce", Options: noRecode}
 	if r := testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 2})); r.Folds[0].TestRows != 10 || r.Notices != nil {
 		t.Errorf("folds %v, notes %v", r.Folds, r.Notices)
 	}
@@ -118,6 +118,6 @@ func TestEmptyIDsAreNoGroupAndFewIDsAreRefused(t *testing.T) {
 			t.Errorf("%d ids filled 5 folds", len(ids))
 		}
 		// A fit needs no folds, however few the groups are.
-		testkit.Must(FitTable(t.Context(), table, Config{Task: Classify}))
+		testkit.Must(Fit(t.Context(), table, Config{Task: Classify, Options: noRecode}))
 	}
 }

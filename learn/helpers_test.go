@@ -12,6 +12,8 @@ import (
 	"github.com/clip2le/clip2le/train"
 )
 
+var noRecode = pipeline.Options{NoRecode: true}
+
 const testLabels = 4
 
 // clusters returns rows near one of four centres. The row's cluster is its class, and for the tasks
@@ -55,16 +57,16 @@ func eachConfig(t *testing.T, test func(t *testing.T, cfg Config)) {
 			methods = append(methods, Method{Name: "lp"})
 		}
 		for _, m := range methods {
-			cfg := Config{Task: task, Method: m.Name, Seed: 3}
+			cfg := Config{Task: task, Method: m.Name, Options: pipeline.Options{NoRecode: true, Seed: 3}}
 			t.Run(string(task)+"/"+m.Name, func(t *testing.T) { test(t, cfg) })
 			if m.Relabels {
 				continue // they take the codes as the first baseline does
 			}
-			cfg.Recode, cfg.NoPrior = &train.Config{Epochs: 25, BatchSize: 32}, true
-			cfg.HandOver = pipeline.BothCodes
+			cfg.Options = pipeline.Options{Train: train.Config{Epochs: 25, BatchSize: 32}, NoPrior: true, Seed: 3}
+			cfg.Options.HandOver = pipeline.BothCodes
 			t.Run(string(task)+"/"+m.Name+"/both", func(t *testing.T) { test(t, cfg) })
 			if task == Partial || task == Classify {
-				cfg.HandOver = pipeline.FeatureCode
+				cfg.Options.HandOver = pipeline.FeatureCode
 				t.Run(string(task)+"/"+m.Name+"/features", func(t *testing.T) { test(t, cfg) })
 			}
 		}

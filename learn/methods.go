@@ -126,7 +126,6 @@ type chosenMethod struct {
 	Method
 	// enhancer is nil unless the learner needs an enhancement method's result. params holds its settings.
 	enhancer enhance.Method
-	params   map[string]string
 }
 
 func (m Method) runsPosterior() bool {
@@ -154,14 +153,13 @@ func (c Config) method() (chosenMethod, error) {
 		return chosenMethod{}, badOption("task %s has no method %q%s", c.Task, name, suggest.HintOrList(name, names))
 	}
 
-	chosen := chosenMethod{Method: methods[at], params: c.Params}
+	chosen := chosenMethod{Method: methods[at]}
 	var err error
 	switch {
 	case chosen.runsPosterior():
-		chosen.params = c.posteriorParams(c.Params)
-		chosen.enhancer, err = enhance.New(posterior, chosen.params)
+		chosen.enhancer, err = c.posterior()
 	case slices.Contains(enhance.Names(), name):
-		chosen.enhancer, err = enhance.New(name, chosen.params)
+		chosen.enhancer, err = enhance.New(name, c.Params)
 	case len(c.Params) > 0:
 		err = badOption("method %s has no settings", name)
 	}

@@ -4,7 +4,6 @@ import "github.com/clip2le/clip2le/notice"
 
 // The kinds of this package's notes.
 const (
-	noteNoPrior        notice.Kind = "no-prior"
 	noteCodeUnused     notice.Kind = "classifier-without-code"
 	noteUnlabelledRows notice.Kind = "unlabelled-rows"
 	noteSharedIDs      notice.Kind = "shared-ids"

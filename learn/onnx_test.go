@@ -10,6 +10,7 @@ import (
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // checkONNX fits a model, and compares its file's predictions with its own.
@@ -40,7 +41,7 @@ func TestONNXAgreesWithPredict(t *testing.T) {
 		// The methods that only differ in their loss share one graph.
 		if m := cfg.Method; cfg.Task == Partial || m == "ensemble" || m == "bce" {
 			checkONNX(t, cfg, false)
-			if cfg.Recode == nil && m != "pl-knn" { // sparse rows tie as neighbours
+			if cfg.Options.NoRecode && m != "pl-knn" { // sparse rows tie as neighbours
 				checkONNX(t, cfg, true)
 			}
 		}
@@ -56,9 +57,9 @@ func TestBackboneTakesTheFeaturesPlace(t *testing.T) {
 		t.Cleanup(func() { backbone.Close() })
 		return backbone
 	}
-	checkONNX(t, Config{Task: Classify, Backbone: through(-2)}, false)
+	checkONNX(t, Config{Task: Classify, Options: pipeline.Options{NoRecode: true, Backbone: through(-2)}}, false)
 	for gain, learns := range map[float32]bool{-2: true, 0: false} {
-		r := testkit.Must(Evaluate(t.Context(), clusters(Classify, 100, 1), Config{Task: Classify, Method: "ce", Backbone: through(gain)}, Protocol{Folds: 1}))
+		r := testkit.Must(Evaluate(t.Context(), clusters(Classify, 100, 1), Config{Task: Classify, Method: "ce", Options: pipeline.Options{NoRecode: true, Backbone: through(gain)}}, Protocol{Folds: 1}))
 		if r.Metrics[Accuracy] > 0.7 != learns {
 			t.Errorf("behind a gain of %v, accuracy is %v", gain, r.Metrics[Accuracy])
 		}

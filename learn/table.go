@@ -49,7 +49,9 @@ func open(ctx context.Context, table *dataset.Table, cfg Config) (*pipeline.Pipe
 	if err := cfg.Check(); err != nil {
 		return nil, err
 	}
-	p, err := pipeline.Open(ctx, table, cfg.pipelineOptions())
+	opts := cfg.Options
+	opts.Train.StopIfUseless = opts.Train.StopIfUseless || cfg.handOver() == pipeline.IfItHelps
+	p, err := pipeline.Open(ctx, table, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +64,7 @@ func open(ctx context.Context, table *dataset.Table, cfg Config) (*pipeline.Pipe
 			"task %s sees only each row's commonest answer, and not the votes", cfg.Task).Trying("task", string(Classify)))
 	}
 	if err := p.OpenPrior(ctx); err != nil {
-		if cfg.Prior != nil || ctx.Err() != nil {
-			return nil, err
-		}
-		// A program that names no prior must keep working without ONNX Runtime.
-		p.DropPrior()
-		p.Notices = append(p.Notices, notice.Warnf(noteNoPrior, "CLIP2LE trains without its %v", err))
+		return nil, err
 	}
 	return p, nil
 }

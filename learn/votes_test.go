@@ -9,6 +9,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/testkit"
 	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/pipeline"
 	"github.com/clip2le/clip2le/votes"
 )
 
@@ -32,8 +33,8 @@ func setVotes(table *dataset.Table, counts *matrix.Dense) {
 func TestMethodsLearnTheSharesAndNeverSeeATestRowsBallots(t *testing.T) {
 	const rows, testRows = 160, 40
 	for _, cfg := range []Config{
-		{Task: Classify}, {Task: MultiLabel}, {Task: Classify, Method: softLabels},
-		{Task: Classify, Method: voteShares}, {Task: Classify, Method: posterior},
+		{Task: Classify, Options: noRecode}, {Task: MultiLabel, Options: noRecode}, {Task: Classify, Method: softLabels, Options: noRecode},
+		{Task: Classify, Method: voteShares, Options: noRecode}, {Task: Classify, Method: posterior, Options: noRecode},
 	} {
 		table, counts := voted(rows, 1)
 		copy(counts.Row(0), []float32{5, 5, 0, 0}) // a tie
@@ -75,14 +76,14 @@ func TestSharesOfBallotsThatTickSeveralLabels(t *testing.T) {
 
 func TestTheKindOfLabelsAndTheMassReachPosterior(t *testing.T) {
 	run := func(table *dataset.Table, cfg Config) *Result {
-		cfg.Task, cfg.Method = Classify, softLabels
+		cfg.Task, cfg.Method, cfg.Options.NoRecode = Classify, softLabels, true
 		return testkit.Must(Evaluate(t.Context(), table, cfg, Protocol{Folds: 1}))
 	}
 	plain := clusters(Classify, 80, 1)
 	withVotes, _ := voted(80, 1)
 	low, high := run(plain, Config{Mass: 0.3}), run(plain, Config{Mass: 0.9})
 	got := []enhance.LabelKind{
-		run(plain, Config{}).LabelsAre, run(plain, Config{LabelsAre: enhance.Votes}).LabelsAre, run(withVotes, Config{}).LabelsAre, low.LabelsAre,
+		run(plain, Config{}).LabelsAre, run(plain, Config{Options: pipeline.Options{LabelsAre: enhance.Votes}}).LabelsAre, run(withVotes, Config{}).LabelsAre, low.LabelsAre,
 	}
 	if !slices.Equal(got, []enhance.LabelKind{enhance.Consensus, enhance.Votes, enhance.Votes, enhance.Top}) {
 		t.Errorf("the kinds are %v", got)

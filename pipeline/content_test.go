@@ -144,8 +144,8 @@ func TestAClassifierOfTextIsSavedWithItsEncoders(t *testing.T) {
 	tiny.OwnCache(t)
 	path, moods := writeReviews(t)
 	table := testkit.Must(dataset.Load(t.Context(), path, dataset.Options{Labels: "mood", Text: "review", Features: "price"}))
-	cfg := learn.Config{Task: learn.Classify, Method: "ce", TextModel: tiny.Text(t), Recode: &train.Config{Epochs: 30}, NoPrior: true}
-	fitted := testkit.Must(learn.FitTable(t.Context(), table, cfg))
+	cfg := learn.Config{Task: learn.Classify, Method: "ce", Options: clip2le.Options{TextModel: tiny.Text(t), Train: train.Config{Epochs: 30}, NoPrior: true}}
+	fitted := testkit.Must(learn.Fit(t.Context(), table, cfg))
 	defer fitted.Close()
 	model := testkit.Must(fitted.Export())
 	wantAccuracy(t, "classifier", mustApply(t, model, table), moods)

@@ -65,7 +65,7 @@ func TestAFileWithoutLabelsSaysSo(t *testing.T) {
 func TestRowsFarBeyondTheFittedRangeAreBoundedAndCounted(t *testing.T) {
 	table := synth.Table(3, 60, 2, 2)
 	_, enhancer := mustFit(t, table, quick)
-	classifier := testkit.Must(learn.FitTable(t.Context(), table, learn.Config{Task: learn.MultiLabel, Method: "bce"}))
+	classifier := testkit.Must(learn.Fit(t.Context(), table, learn.Config{Task: learn.MultiLabel, Method: "bce", Options: clip2le.Options{NoRecode: true}}))
 	for _, model := range []*export.Model{enhancer, testkit.Must(classifier.Export())} {
 		lines, applied := applyText(t, model, "x1,x2,y1,y2\n0,50,1,0\n0,1e30,1,0\n0,0,1,0\n")
 		if lines[1] != lines[2] || !hasNote(applied.Notices, scale.BeyondRange) || !strings.Contains(fmt.Sprint(applied.Notices), "2 rows") {
@@ -75,8 +75,8 @@ func TestRowsFarBeyondTheFittedRangeAreBoundedAndCounted(t *testing.T) {
 }
 
 func TestAClassifierHasItsFeatureEncoderAsAPart(t *testing.T) {
-	cfg := learn.Config{Task: learn.MultiLabel, Method: "bce", Recode: &train.Config{Epochs: 3, CodeWidth: 5}, NoPrior: true}
-	fitted := testkit.Must(learn.FitTable(t.Context(), synth.Table(3, 60, 2, 2), cfg))
+	cfg := learn.Config{Task: learn.MultiLabel, Method: "bce", Options: clip2le.Options{Train: train.Config{Epochs: 3, CodeWidth: 5}, NoPrior: true}}
+	fitted := testkit.Must(learn.Fit(t.Context(), synth.Table(3, 60, 2, 2), cfg))
 	defer fitted.Close()
 	model := testkit.Must(fitted.Export())
 	lines, _ := applyText(t, testkit.Must(model.Part(export.FeatureCode)), "x1,x2\n0.5,-1\n")

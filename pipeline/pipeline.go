@@ -85,9 +85,6 @@ func (p *Pipeline) OpenPrior(ctx context.Context) error {
 	return nil
 }
 
-// DropPrior makes the fits go without the prior that [Pipeline.OpenPrior] could not open.
-func (p *Pipeline) DropPrior() { p.opts.NoPrior = true }
-
 // Close frees the prior, after which no labels can be encoded or saved. All its results have
 // been read by then, so a failure loses nothing.
 func (p *Pipeline) Close() {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/clip2le/clip2le/dataset"
-	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/atomicfile"
 	"github.com/clip2le/clip2le/learn"
 	"github.com/clip2le/clip2le/pipeline"
@@ -104,12 +103,12 @@ func (job *learnJob) check(a *app, path string) (cfg learn.Config, err error) {
 	if err := job.checkCombination(); err != nil {
 		return cfg, err
 	}
-	cfg = learn.Config{
-		Task: learn.Task(job.task), Method: strings.ToLower(job.method), Seed: a.seed,
-		LabelsAre: enhance.LabelKind(job.data.labelsAre), Mass: job.data.givenMass(),
-		HandOver:  pipeline.HandOver(job.recoded),
-		TextModel: job.data.textModel, ImageModel: job.data.imageModel, TextPrompt: job.data.textPrompt,
+	cfg = learn.Config{Task: learn.Task(job.task), Method: strings.ToLower(job.method), Mass: job.data.givenMass()}
+	if cfg.Options, err = job.recode.options(a.seed); err != nil {
+		return cfg, err
 	}
+	job.data.apply(&cfg.Options)
+	cfg.Options.NoRecode, cfg.Options.HandOver = job.noRecode, pipeline.HandOver(job.recoded)
 	if cfg.Params, err = parseParams(job.params); err != nil {
 		return cfg, err
 	}

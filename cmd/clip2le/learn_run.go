@@ -17,23 +17,15 @@ func (a *app) learn(ctx context.Context, path string, job *learnJob) error {
 	if err != nil {
 		return err
 	}
-	opts, err := job.recode.options(a.seed)
-	if err != nil {
-		return err
-	}
 	table, err := a.loadForLearning(ctx, path, job)
 	if err != nil {
 		return err
 	}
-	release, err := job.recode.openBackbone(ctx, &opts, table)
+	release, err := job.recode.openBackbone(ctx, &cfg.Options, table)
 	if err != nil {
 		return err
 	}
 	defer release()
-	cfg.Backbone, cfg.Runtime = opts.Backbone, opts.Runtime
-	if !job.noRecode {
-		cfg.Recode, cfg.Prior, cfg.NoPrior = &opts.Train, opts.Prior, opts.NoPrior
-	}
 
 	summary := &learnSummary{
 		Data: path, Rows: table.Labels.Rows, Labels: table.Labels.Cols, Model: job.save, Predictions: job.predictions,
@@ -88,7 +80,7 @@ func (a *app) fitClassifier(ctx context.Context, job *learnJob, table dataset.Ta
 	if job.protocol.Folds != 0 {
 		table.TestRows = 0
 	}
-	model, err := learn.FitTable(ctx, &table, cfg)
+	model, err := learn.Fit(ctx, &table, cfg)
 	if err != nil {
 		return nil, err
 	}
