@@ -1,7 +1,7 @@
 // Package compare ranks variants of the encoders by how well they predict labels that were held back.
 //
 // All variants see the same folds. On each, a variant's encoders and then a kernel ridge regression
-// are fitted to the other folds' rows. A [link] makes probabilities of its predictions, and a row's
+// are fitted to the other folds' rows. A [calibration] makes probabilities of its predictions, and a row's
 // loss is their cross-entropy with its labels, taken as shares that sum to 1.
 package compare
 
@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/progress"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
 )
@@ -82,12 +82,12 @@ func Run(ctx context.Context, table *dataset.Table, variants []Variant, foldCoun
 		return nil, err
 	}
 	result := &Result{Folds: foldCount}
-	copies := entries[0].pipeline.Twins
+	copies := entries[0].pipeline.Duplicates
 	for _, e := range entries {
-		copies = agreed(copies, e.pipeline.Twins, shares.Rows)
+		copies = agreed(copies, e.pipeline.Duplicates, shares.Rows)
 		result.Notices = append(result.Notices, e.pipeline.Notices...)
 	}
-	f, err := newFolds(shares, copies.Join(twins.ByKey(table.IDs)), foldCount, seed)
+	f, err := newFolds(shares, copies.Join(duplicate.ByKey(table.IDs)), foldCount, seed)
 	if err != nil {
 		return nil, err
 	}
@@ -136,12 +136,12 @@ func open(ctx context.Context, table *dataset.Table, variants []Variant) ([]*ent
 
 // agreed returns the groups of rows that are copies in both a and b. One encoder alone may take
 // different rows for equal, as an English one does with all texts in a script that it lacks.
-func agreed(a, b twins.Groups, rows int) twins.Groups {
+func agreed(a, b duplicate.Groups, rows int) duplicate.Groups {
 	keys := make([][2]int, rows)
 	for i := range keys {
 		keys[i] = [2]int{a.First(i), b.First(i)}
 	}
-	return twins.ByKey(keys)
+	return duplicate.ByKey(keys)
 }
 
 // withoutSteps hides the many short stages of each fold behind the one bar of the whole comparison.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
@@ -76,7 +76,7 @@ func TestFoldsHoldEachLabelledRowOnceWithItsCopies(t *testing.T) {
 		keys[i] = i % 31
 		shares.Row(i)[0] = float32(min(1, i%10))
 	}
-	f := testkit.Must(newFolds(shares, twins.ByKey(keys), 3, 1))
+	f := testkit.Must(newFolds(shares, duplicate.ByKey(keys), 3, 1))
 	foldOf := map[int]int{}
 	for fold, held := range f.held {
 		for _, i := range held {
@@ -90,14 +90,14 @@ func TestFoldsHoldEachLabelledRowOnceWithItsCopies(t *testing.T) {
 		t.Errorf("%d rows are held back", len(all))
 	}
 	for _, count := range []int{8, math.MaxInt} {
-		if _, err := newFolds(shares, twins.ByKey(keys), count, 1); !errors.Is(err, notice.BadData) {
+		if _, err := newFolds(shares, duplicate.ByKey(keys), count, 1); !errors.Is(err, notice.BadData) {
 			t.Errorf("%d folds of 31 groups: %v", count, err)
 		}
 	}
 }
 
-// drawn returns rows whose one label was drawn from the link w of random predictions.
-func drawn(w link, rows int) (evidence, []int) {
+// drawn returns rows whose one label was drawn from the calibration w of random predictions.
+func drawn(w calibration, rows int) (evidence, []int) {
 	const labels = 4
 	rng := rand.New(rand.NewPCG(2, 0))
 	e := evidence{matrix.NewDense(rows, labels), testkit.Normal(1, rows, labels), []float64{-1, -2, -0.5, -3}}
@@ -112,12 +112,12 @@ func drawn(w link, rows int) (evidence, []int) {
 	return e, rng.Perm(rows)
 }
 
-func TestLinkGradientAndFit(t *testing.T) {
-	truth := link{0.5, 1.5, 0.2}
+func TestCalibrationGradientAndFit(t *testing.T) {
+	truth := calibration{0.5, 1.5, 0.2}
 	e, rows := drawn(truth, 3000)
 	grad := make([]float64, len(truth))
-	e.objective(link{2, -1, 1}, rows[:20], grad)
-	objective := func(w []float64) float64 { return e.objective(link(w), rows[:20], nil) }
+	e.objective(calibration{2, -1, 1}, rows[:20], grad)
+	objective := func(w []float64) float64 { return e.objective(calibration(w), rows[:20], nil) }
 	testkit.Close(t, "gradient", grad, fd.Gradient(nil, objective, []float64{2, -1, 1}, &fd.Settings{Formula: fd.Central}), 1e-6)
 	fitted := e.fit(rows)
 	testkit.Close(t, "weights", fitted[:], truth[:], 0.15)
@@ -129,7 +129,7 @@ func TestStandardErrorCountsCopiesOnceAndSeesTheFolds(t *testing.T) {
 	alone := &folds{shares: matrix.NewDense(8, 1), held: [][]int{{0, 1, 2, 3}, {4, 5, 6, 7}}}
 	copied := &folds{
 		shares: matrix.NewDense(16, 1), held: [][]int{{0, 1, 2, 3, 8, 9, 10, 11}, {4, 5, 6, 7, 12, 13, 14, 15}},
-		copies: twins.ByKey(slices.Repeat([]int{0, 1, 2, 3, 4, 5, 6, 7}, 2)),
+		copies: duplicate.ByKey(slices.Repeat([]int{0, 1, 2, 3, 4, 5, 6, 7}, 2)),
 	}
 	got := []float64{alone.standardError(values), copied.standardError(slices.Repeat(values, 2)), alone.standardError([]float64{1, 1, 1, 1, 3, 3, 3, 3})}
 	testkit.Close(t, "standard errors", got, []float64{want, want, 1}, 1e-12)

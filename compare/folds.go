@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/ridge"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
@@ -42,7 +42,7 @@ func labelShares(table *dataset.Table) (*matrix.Dense, error) {
 // folds parts the rows that have shares. The others are left out.
 type folds struct {
 	shares *matrix.Dense
-	copies twins.Groups
+	copies duplicate.Groups
 	seed   uint64
 	// held lists each fold's rows, rising.
 	held [][]int
@@ -52,7 +52,7 @@ type folds struct {
 const leastGroups = 4
 
 // newFolds deals the groups of copies out at random.
-func newFolds(shares *matrix.Dense, copies twins.Groups, count int, seed uint64) (*folds, error) {
+func newFolds(shares *matrix.Dense, copies duplicate.Groups, count int, seed uint64) (*folds, error) {
 	order := copies.Shuffled(rand.New(rand.NewPCG(seed, 0)), shares.Rows)
 	order = slices.DeleteFunc(order, func(i int) bool { return kernel.Sum(shares.Row(i)) == 0 })
 	f := &folds{shares: shares, copies: copies, seed: seed, held: make([][]int, min(count, len(order)+1))}

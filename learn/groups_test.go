@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
@@ -42,8 +42,8 @@ func TestRandomLabelsAreNotLearntFromCopiesOrSharedIDs(t *testing.T) {
 		table *dataset.Table
 		note  notice.Kind
 	}{
-		"equal": {randomLabelsTwice(distinct, 0), twins.Copies},
-		"near":  {randomLabelsTwice(distinct, 0.01), twins.Copies},
+		"equal": {randomLabelsTwice(distinct, 0), duplicate.Copies},
+		"near":  {randomLabelsTwice(distinct, 0.01), duplicate.Copies},
 		"ids":   {withIDs, noteSharedIDs},
 	} {
 		for _, method := range []string{"ensemble", "ce"} {
@@ -68,7 +68,7 @@ func TestNoSplitPartsAGroup(t *testing.T) {
 		for i := range keys {
 			keys[i] = rng.IntN(1 + rng.IntN(100))
 		}
-		table := part{Rows: pipeline.Rows{Features: matrix.NewDense(rows, 1), Labels: matrix.NewDense(rows, 2)}, groups: twins.ByKey(keys)}
+		table := part{Rows: pipeline.Rows{Features: matrix.NewDense(rows, 1), Labels: matrix.NewDense(rows, 2)}, groups: duplicate.ByKey(keys)}
 		for _, testRows := range []int{0, 30} {
 			splits, _, err := Protocol{}.splits(SinglePositive, table, testRows, seed)
 			if err != nil {

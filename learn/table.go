@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/pipeline"
@@ -20,7 +20,7 @@ const maxLabels = 4096
 type part struct {
 	pipeline.Rows
 	// copies groups the rows with equal features, and groups joins to those the rows with one id.
-	copies, groups twins.Groups
+	copies, groups duplicate.Groups
 }
 
 func (p part) take(rows []int) part {
@@ -71,7 +71,7 @@ func open(ctx context.Context, table *dataset.Table, cfg Config) (*pipeline.Pipe
 
 // wholeTable returns all the rows of an open table.
 func wholeTable(p *pipeline.Pipeline, table *dataset.Table, task Task) part {
-	whole := part{Rows: p.Rows, copies: p.Twins, groups: p.Twins.Join(sameID(table.IDs))}
+	whole := part{Rows: p.Rows, copies: p.Duplicates, groups: p.Duplicates.Join(sameID(table.IDs))}
 	if task == MultiLabel && whole.Ballots != nil {
 		whole.Labels = whole.withMajorities()
 	}
@@ -79,8 +79,8 @@ func wholeTable(p *pipeline.Pipeline, table *dataset.Table, task Task) part {
 }
 
 // sameID groups the rows with one id. An empty id is no id.
-func sameID(ids []string) twins.Groups {
-	groups := twins.ByKey(ids)
+func sameID(ids []string) duplicate.Groups {
+	groups := duplicate.ByKey(ids)
 	for i := range groups {
 		if ids[i] == "" {
 			groups[i] = int32(i)

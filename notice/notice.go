@@ -1,7 +1,7 @@
 // Package notice gives types to what the libraries tell their caller: notes, errors and progress.
 //
 // A library knows nothing of flags. Where an option would help, a note or an error names it as a
-// [Setting], and each door spells that in its own way: the command as a flag, Python as an argument.
+// [Setting], and each front end spells that in its own way: the command as a flag, Python as an argument.
 // Programs tell notes and errors apart by their [Kind], never by their text, which may change.
 package notice
 

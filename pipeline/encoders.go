@@ -7,8 +7,8 @@ import (
 
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/scale"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/notice"
@@ -43,9 +43,9 @@ func (p *Pipeline) FitEncoders(ctx context.Context, rows Rows, next *Recipient) 
 	if err := checkMemory(rows, p.opts); err != nil {
 		return nil, err
 	}
-	scaler, copies := p.scaler, p.Twins
+	scaler, copies := p.scaler, p.Duplicates
 	if rows.Features != p.Rows.Features {
-		scaler, copies = p.fitScaler(rows.Features), twins.Find(rows.Features)
+		scaler, copies = p.fitScaler(rows.Features), duplicate.Find(rows.Features)
 	}
 	features, prepared, err := prepare.Fit(ctx, rows.Features, scaler, prepare.Vectors{Width: p.vectorWidth(), Pair: p.textPair()}, p.opts.Backbone)
 	if err != nil {

@@ -75,12 +75,12 @@ func Enhance(ctx context.Context, table *dataset.Table, opts Options, wantModel 
 // generalise carries the outcome to rows that the method did not see: those outside the sample,
 // and those that a saved model will get.
 func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, out *Outcome, wantModel bool) error {
-	c, score, err := fitCarrier(ctx, e.Input, &out.Result)
+	c, score, err := fitSurrogate(ctx, e.Input, &out.Result)
 	if err != nil {
 		return err
 	}
 	out.Head = score
-	out.Notices = slices.Concat(out.Notices, judgeCarrier(score, &out.Result))
+	out.Notices = slices.Concat(out.Notices, judgeSurrogate(score, &out.Result))
 	if s.numbers != nil && !p.Rows.beyondModel() {
 		if out.Distribution, err = s.extend(ctx, out.Distribution, p.Rows, e, c); err != nil {
 			return err

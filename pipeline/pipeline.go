@@ -18,8 +18,8 @@ import (
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/export"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/scale"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -30,8 +30,8 @@ type Pipeline struct {
 	Rows Rows
 	// Notices holds the remarks on those rows, without the table's own.
 	Notices []notice.Note
-	// Twins groups the rows that are copies of each other.
-	Twins twins.Groups
+	// Duplicates groups the rows that are copies of each other.
+	Duplicates duplicate.Groups
 
 	opts Options
 	// info is what every saved model says about the table.
@@ -65,9 +65,9 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 		p.opts.NoRecode = true // votes alone leave nothing to recode
 	}
 	p.scaler = p.fitScaler(p.Rows.Features)
-	copies, doubts := twins.Survey(p.Rows.Features)
-	p.Twins = copies
-	p.Notices = slices.Concat(embedded.Notices, p.scaler.Notices(p.info.FeatureNames()), copies.Notices(p.Rows.Labels), doubts)
+	copies, warnings := duplicate.Survey(p.Rows.Features)
+	p.Duplicates = copies
+	p.Notices = slices.Concat(embedded.Notices, p.scaler.Notices(p.info.FeatureNames()), copies.Notices(p.Rows.Labels), warnings)
 	return p, nil
 }
 

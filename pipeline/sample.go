@@ -77,8 +77,8 @@ func missedLabels(labels *matrix.Dense, order []int, size int) (rows []int) {
 	return rows
 }
 
-// extend turns the sample's distributions into the whole table's. The carrier gives the rows outside the sample.
-func (s sample) extend(ctx context.Context, sampled *matrix.Dense, whole Rows, e *Encoders, c carrier) (*matrix.Dense, error) {
+// extend turns the sample's distributions into the whole table's. The surrogate gives the rows outside the sample.
+func (s sample) extend(ctx context.Context, sampled *matrix.Dense, whole Rows, e *Encoders, c surrogate) (*matrix.Dense, error) {
 	all := matrix.NewDense(whole.Labels.Dims())
 	for lo := 0; lo < all.Rows; lo += chunkRows {
 		if err := progress.Step(ctx, "applying the model", lo, all.Rows); err != nil {

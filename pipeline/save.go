@@ -75,7 +75,7 @@ func (e *Encoders) ClassifierModel(graph []byte, settings map[string]string, not
 }
 
 // enhancerModel returns the model that gives new rows what the job gave the fitted ones.
-func (e *Encoders) enhancerModel(c carrier, opts Options, out *Outcome) (*export.Model, error) {
+func (e *Encoders) enhancerModel(c surrogate, opts Options, out *Outcome) (*export.Model, error) {
 	graphs, err := e.graphs()
 	if err != nil {
 		return nil, err

@@ -11,11 +11,11 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/dataset/synth"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/memory"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -56,7 +56,7 @@ func TestCopiedRowsGetOneNote(t *testing.T) {
 	rows := slices.Concat(scale.Span(0, 100), scale.Span(0, 30))
 	copied := &dataset.Table{Features: matrix.Take(table.Features, rows), Labels: table.Labels.Take(rows)}
 	notes := mustEnhance(t, copied, quick).Notices
-	if notes = slices.DeleteFunc(notes, func(n notice.Note) bool { return n.Kind != twins.Copies }); len(notes) != 1 {
+	if notes = slices.DeleteFunc(notes, func(n notice.Note) bool { return n.Kind != duplicate.Copies }); len(notes) != 1 {
 		t.Errorf("the notes on copies are %v", notes)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/reshape"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -18,7 +18,7 @@ type table struct {
 	pattern  []int32       // per row
 	patterns *patterns
 	training int
-	copies   twins.Groups
+	copies   duplicate.Groups
 }
 
 // labelsOf returns the label cells of rows lo to hi-1.

@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/parallel"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 	"github.com/clip2le/clip2le/models/prepare"
@@ -108,7 +108,7 @@ func (r *Recoder) fit(ctx context.Context, features matrix.Matrix, labels *matri
 
 // split returns the rows to work on in random order, and how many of them, from the first, are for
 // training. The others decide when to stop. A row's copies are on its side of the cut.
-func (r *Recoder) split(labels *matrix.Dense, copies twins.Groups, cfg Config, rng *rand.Rand) (rows []int, training int) {
+func (r *Recoder) split(labels *matrix.Dense, copies duplicate.Groups, cfg Config, rng *rand.Rand) (rows []int, training int) {
 	rows = copies.Shuffled(rng, labels.Rows)
 	if labelcell.Labelled(labels.Data) {
 		rows = slices.DeleteFunc(rows, func(i int) bool { return !labelcell.Labelled(labels.Row(i)) })

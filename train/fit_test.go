@@ -81,7 +81,7 @@ func TestStorageDoesNotMatterAndInputsAreKept(t *testing.T) {
 	}
 }
 
-func TestNewRowsGetTheCodesOfTheirTwins(t *testing.T) {
+func TestNewRowsGetTheCodesOfTheirDuplicates(t *testing.T) {
 	x, y := signs(1, chunkRows+50, 7, 4)
 	x.Row(9)[2], y.Row(9)[1] = nan, nan
 	for _, name := range []string{"clip", "prior"} {

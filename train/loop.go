@@ -76,8 +76,8 @@ func (r *Recoder) train(ctx context.Context, cfg Config, m *model, data *table, 
 		r.History, r.BestEpoch = t.history, best.Round
 		return err
 	}
-	r.contest = newContest(data, cfg.Seed)
-	t.heldBack, t.contest = data.span(data.training, len(data.pattern)), r.contest
+	r.validation = newValidation(data, cfg.Seed)
+	t.heldBack, t.validation = data.span(data.training, len(data.pattern)), r.validation
 	loop.Judge = func(epoch int) (float64, error) { return t.judge(ctx, epoch) }
 	loop.Patience, loop.LeastGain = plan.patience, leastGain
 	loop.Enough = func(int) bool { return t.useless }
@@ -103,9 +103,9 @@ type trainer struct {
 	history   []Epoch
 
 	// These are nil if no rows are held back.
-	heldBack *batch
-	contest  *contest
-	// useless says that the contest is lost.
+	heldBack   *batch
+	validation *validation
+	// useless says that the code has failed validation.
 	useless bool
 }
 
@@ -140,10 +140,10 @@ func (t *trainer) judge(ctx context.Context, epoch int) (float64, error) {
 		return 0, diverged(fmt.Sprint("in epoch ", epoch+1), t.cfg)
 	}
 	t.history[epoch].HeldBackLoss = loss
-	// Once the loss rises, patience ends the fit for less than a look at the contest costs.
+	// Once the loss rises, patience ends the fit for less than a look at the validation costs.
 	falling := epoch == 0 || loss < t.history[epoch-1].HeldBackLoss
 	if t.cfg.StopIfUseless && falling {
-		t.useless, err = t.contest.lost(ctx, t.model.features.encoder, (epoch+1)*t.steps)
+		t.useless, err = t.validation.failed(ctx, t.model.features.encoder, (epoch+1)*t.steps)
 	}
 	return loss, err
 }

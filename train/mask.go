@@ -47,7 +47,7 @@ type masking struct {
 	centre       []float32
 }
 
-// addMasking gives m the masked losses. teacher starts as a twin of the feature
+// addMasking gives m the masked losses. teacher starts as a copy of the feature
 // encoder, and prepare turns label rows into the label encoder's input.
 func (m *model) addMasking(teacher encoder, data *table, prepare func(*matrix.Dense) (matrix.Matrix, error), rng *rand.Rand) (err error) {
 	width := teacher.width

@@ -30,10 +30,10 @@ type Recoder struct {
 	// Notices holds remarks for the user.
 	Notices []notice.Note
 
-	mu       sync.Mutex
-	features featureSide
-	labels   labelSide
-	contest  *contest // nil if no rows were held back
+	mu         sync.Mutex
+	features   featureSide
+	labels     labelSide
+	validation *validation // nil if no rows were held back
 }
 
 var errClosed = errors.New("the recoder is closed, or did not come from Fit")
@@ -77,10 +77,10 @@ func (r *Recoder) EncodeFeatures(ctx context.Context, x matrix.Matrix) (*matrix.
 // features do, each through kernel ridge regression. It is false if no rows were held back.
 func (r *Recoder) Helps(ctx context.Context) (bool, error) {
 	return use(r, func() (bool, error) {
-		if r.contest == nil {
+		if r.validation == nil {
 			return false, nil
 		}
-		lead, err := r.contest.lead(ctx, r.features.encoder, featureLandmarks)
+		lead, err := r.validation.lead(ctx, r.features.encoder, featureLandmarks)
 		return lead.clear(), err
 	})
 }

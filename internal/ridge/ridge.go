@@ -12,8 +12,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -29,7 +29,7 @@ type Options struct {
 	Seed uint64
 	// Groups names the rows that are copies of each other. A group counts as one row, with its first
 	// row's features and the mean of its targets and weights, and is left out as a whole.
-	Groups twins.Groups
+	Groups duplicate.Groups
 	// Weights holds each row's weight, of which only the ratios matter. A row of weight 0 is only
 	// predicted, but its targets must still be finite. Nil, or all 0, weighs the rows equally.
 	Weights []float32

@@ -11,10 +11,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -76,7 +76,7 @@ func TestLeaveOneOutEqualsRefitting(t *testing.T) {
 		copy(x.Row(i), x.Row(keys[i]))
 		weights[i] = float32(keys[i] % 3)
 	}
-	m := testkit.Must(Fit(t.Context(), x, y, Options{Landmarks: landmarks, Groups: twins.ByKey(keys), Weights: weights}))
+	m := testkit.Must(Fit(t.Context(), x, y, Options{Landmarks: landmarks, Groups: duplicate.ByKey(keys), Weights: weights}))
 	var got matrix.Dense
 	m.LeaveOneOut(&got, y)
 
@@ -163,7 +163,7 @@ func TestUntidyRowsAndColumnsBarelyMoveTheOthers(t *testing.T) {
 		x, y := wavy(20+2*seed, n)
 		leftOut := func(x, y *matrix.Dense) *matrix.Dense {
 			var left matrix.Dense
-			testkit.Must(Fit(t.Context(), x, y, Options{Groups: twins.Find(x)})).LeaveOneOut(&left, y)
+			testkit.Must(Fit(t.Context(), x, y, Options{Groups: duplicate.Find(x)})).LeaveOneOut(&left, y)
 			return left.Slice(0, n)
 		}
 		clean := leftOut(x, y)

@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -21,7 +21,7 @@ type units struct {
 
 func ones(n int) []float32 { return slices.Repeat([]float32{1}, n) }
 
-func newUnits(rows int, groups twins.Groups, weights []float32) *units {
+func newUnits(rows int, groups duplicate.Groups, weights []float32) *units {
 	if kernel.Sum(weights) == 0 {
 		weights = ones(rows)
 	}
@@ -34,7 +34,7 @@ func newUnits(rows int, groups twins.Groups, weights []float32) *units {
 }
 
 // group gives each unit the mean of its rows' weights that are above 0.
-func (u *units) group(groups twins.Groups, weights []float32) {
+func (u *units) group(groups duplicate.Groups, weights []float32) {
 	u.unit, u.share = make([]int, len(groups)), make([]float32, len(groups))
 	for k, i := range u.firsts {
 		u.unit[i] = k

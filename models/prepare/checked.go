@@ -1,7 +1,7 @@
 package prepare
 
 import (
-	"github.com/clip2le/clip2le/internal/twins"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -10,11 +10,11 @@ import (
 // where a stage puts others in their place. The zero value knows nothing.
 type Checked struct {
 	features, labels matrix.Matrix
-	duplicates       *twins.Groups
+	duplicates       *duplicate.Groups
 }
 
 // MarkChecked records that the matrices have passed [Check], and which rows of the features are duplicates.
-func MarkChecked(features, labels matrix.Matrix, duplicates twins.Groups) Checked {
+func MarkChecked(features, labels matrix.Matrix, duplicates duplicate.Groups) Checked {
 	return Checked{features: features, labels: labels, duplicates: &duplicates}
 }
 
@@ -32,9 +32,9 @@ func (c Checked) Check(what string, x matrix.Matrix) error {
 }
 
 // Duplicates returns the groups of duplicates among the rows of x. It looks for them unless x is the checked features.
-func (c Checked) Duplicates(x matrix.Matrix) twins.Groups {
+func (c Checked) Duplicates(x matrix.Matrix) duplicate.Groups {
 	if c.duplicates != nil && x == c.features {
 		return *c.duplicates
 	}
-	return twins.Find(x)
+	return duplicate.Find(x)
 }

@@ -22,10 +22,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/progress"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models"
 )
@@ -40,7 +40,7 @@ type Data struct {
 	Columns  models.TextColumns
 	// Names has the vector of each label's name, by the encoder that read the texts.
 	Names  *matrix.Dense
-	Copies twins.Groups
+	Copies duplicate.Groups
 	Seed   uint64
 	// Without is for measuring what each part adds. The zero value leaves nothing out.
 	Without Parts

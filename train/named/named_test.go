@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -75,7 +75,7 @@ func TestNoRowIsPredictedFromItsOwnLabelOrItsCopys(t *testing.T) {
 		class := rng.IntN(classes)
 		twice, w.classes = append(twice, i, i), append(w.classes, class, class)
 	}
-	w.Features, w.Copies = matrix.Take(w.Features, twice), twins.ByKey(twice)
+	w.Features, w.Copies = matrix.Take(w.Features, twice), duplicate.ByKey(twice)
 	w.Without.Neighbours = true // they would blur a leak
 	accuracy, confidence := score(w.fit(t, w.labels(2*rows)).Logits, w.classes)
 	if accuracy > 0.5 || confidence > 0.5 {
@@ -177,7 +177,7 @@ func TestSavedPrototypesHoldNoRow(t *testing.T) {
 	copied := slices.Repeat([]int{60}, 6) // six copies of a row are still one row
 	rows := append(rand.New(rand.NewPCG(0, 0)).Perm(60), copied...)
 	slices.Sort(rows)
-	w.Features, w.Copies = matrix.Take(w.Features, rows), twins.ByKey(rows)
+	w.Features, w.Copies = matrix.Take(w.Features, rows), duplicate.ByKey(rows)
 	w.classes = append(w.classes, 2, 2, 2, 2, 2)
 	saved := w.fit(t, w.labels(30)).Prototypes
 	if got := cosine(saved.Vectors.Row(2), w.predictor(t).space.names.Row(2)); got < 0.9999 {

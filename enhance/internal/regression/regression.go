@@ -9,10 +9,10 @@ package regression
 import (
 	"context"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/ridge"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models/prepare"
 )
@@ -54,9 +54,9 @@ type Model struct {
 	// WeighsColumns says that the columns count by their relevance.
 	WeighsColumns bool
 
-	copies   twins.Groups // of the table's rows
-	features *ridge.Model // nil without features
-	codes    *ridge.Model // nil if CodeWeight is 0
+	copies   duplicate.Groups // of the table's rows
+	features *ridge.Model     // nil without features
+	codes    *ridge.Model     // nil if CodeWeight is 0
 }
 
 // Fit prepares the regression.

@@ -4,12 +4,12 @@ package fold
 import (
 	"math/rand/v2"
 
-	"github.com/clip2le/clip2le/internal/twins"
+	"github.com/clip2le/clip2le/internal/duplicate"
 )
 
 // Deal returns so many rows in random order, and the fold of each row. Each group goes whole to the
 // fold that has the fewest rows so far. A fold stays empty only if there are fewer groups than folds.
-func Deal(groups twins.Groups, rows, folds int, rng *rand.Rand) (order, foldOf []int) {
+func Deal(groups duplicate.Groups, rows, folds int, rng *rand.Rand) (order, foldOf []int) {
 	order, foldOf = groups.Shuffled(rng, rows), make([]int, rows)
 	sizes := make([]int, folds)
 	for lo := 0; lo < rows; {

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/ridge"
 	"github.com/clip2le/clip2le/internal/testkit"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/learn/internal/metric"
 	"github.com/clip2le/clip2le/matrix"
 )
 
 // everyNth groups the rows whose numbers are equal modulo count.
-func everyNth(rows, count int) twins.Groups {
+func everyNth(rows, count int) duplicate.Groups {
 	keys := make([]int, rows)
 	for i := range keys {
 		keys[i] = i % count
 	}
-	return twins.ByKey(keys)
+	return duplicate.ByKey(keys)
 }
 
 // topColumn returns rows whose class is the largest of their first three columns.

@@ -9,7 +9,7 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/clip2le/clip2le/internal/twins"
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -64,7 +64,7 @@ type Problem struct {
 
 	// Copies groups the rows with equal features. Groups joins to those the rows with one id,
 	// and no split parts one of its groups.
-	Copies, Groups twins.Groups
+	Copies, Groups duplicate.Groups
 	// Blocks holds the widths of the table's own columns and of each pretrained vector, or is nil.
 	Blocks []int
 	// BlockWeights is set by a fit that weighs the Blocks: the share that it gave to each.

@@ -12,16 +12,16 @@ import (
 	"github.com/clip2le/clip2le/notice"
 )
 
-// A carrier takes a method's result to rows that the method did not see.
-type carrier interface {
+// A surrogate takes a method's result to rows that the method did not see.
+type surrogate interface {
 	Predict(ctx context.Context, in enhance.Input) (*matrix.Dense, error)
 	// ONNX returns Predict as the Head of [export.Graphs].
 	ONNX() ([]byte, error)
 }
 
-// fitCarrier returns the result's own model if it has one, and otherwise a network that imitates
-// it. The score tells how far the carrier is from the result.
-func fitCarrier(ctx context.Context, in enhance.Input, result *enhance.Result) (carrier, *export.HeadScore, error) {
+// fitSurrogate returns the result's own model if it has one, and otherwise a network that imitates
+// it. The score tells how far the surrogate is from the result.
+func fitSurrogate(ctx context.Context, in enhance.Input, result *enhance.Result) (surrogate, *export.HeadScore, error) {
 	if result.Fit != nil {
 		model, err := result.Fit.Model(ctx)
 		if err != nil {
@@ -41,7 +41,7 @@ func fitCarrier(ctx context.Context, in enhance.Input, result *enhance.Result) (
 	return imitation{h}, &export.HeadScore{Rows: len(heldBack), Chebyshev: scores.Chebyshev, KL: scores.KL}, err
 }
 
-// imitation is the carrier of a method that only knows its own rows.
+// imitation is the surrogate of a method that only knows its own rows.
 type imitation struct{ *head.Head }
 
 func (h imitation) Predict(ctx context.Context, in enhance.Input) (*matrix.Dense, error) {
@@ -56,13 +56,13 @@ func headRows(in enhance.Input) head.Rows {
 	return rows
 }
 
-// A carrier is poor if it is further from the result than poorDistance, where a row's top label
+// A surrogate is poor if it is further from the result than poorDistance, where a row's top label
 // begins to change; or than poorShare of the way to the uniform distribution, which tells for flat
 // results. Below negligible, nobody would see the difference.
 const poorDistance, poorShare, negligible = 0.1, 0.5, 0.005
 
-// judgeCarrier remarks on a carrier that is far from the result that it carries.
-func judgeCarrier(score *export.HeadScore, result *enhance.Result) []notice.Note {
+// judgeSurrogate remarks on a surrogate that is far from the result that it stands in for.
+func judgeSurrogate(score *export.HeadScore, result *enhance.Result) []notice.Note {
 	rows, labels := result.Distribution.Dims()
 	uniform := 1 / float32(labels)
 	var fromUniform float64
@@ -81,7 +81,7 @@ func judgeCarrier(score *export.HeadScore, result *enhance.Result) []notice.Note
 		"the method's soft labels, and the uniform distribution is %.3f from them; more rows would help", score.Chebyshev, fromUniform)}
 }
 
-// hasClosedForm reports whether the result's carrier is the method's own formula, with no network that imitates it.
+// hasClosedForm reports whether the result's surrogate is the method's own formula, with no network that imitates it.
 func hasClosedForm(result *enhance.Result) bool {
 	if result.Fit == nil {
 		return false

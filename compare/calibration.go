@@ -10,20 +10,20 @@ import (
 	"github.com/clip2le/clip2le/matrix"
 )
 
-// link turns a regression's predicted shares z, which may be negative or too sure, into probabilities:
+// calibration turns a regression's predicted shares z, which may be negative or too sure, into probabilities:
 //
 //	softmax(w₀ log r + w₁ z + w₂ log(max(z, 0) + floor))
 //
 // where r holds the labels' rates. The second term suits classes that are well apart, and the third
 // shares that are already about right. With w = (1, 0, 0) it predicts the rates.
-type link [3]float64
+type calibration [3]float64
 
-var ratesOnly = link{1, 0, 0}
+var ratesOnly = calibration{1, 0, 0}
 
 // floor keeps the third term finite. It is about the error of a good regression's shares.
 const floor = 0.01
 
-// evidence is what a link is fitted to, or scored on.
+// evidence is what a calibration is fitted to, or scored on.
 type evidence struct {
 	shares, predicted *matrix.Dense
 	logRates          []float64
@@ -36,7 +36,7 @@ func (e evidence) terms(i, j int) [3]float64 {
 }
 
 // loss returns row i's cross-entropy, and adds its gradient to grad unless that is nil.
-func (e evidence) loss(w link, i int, grad []float64) float64 {
+func (e evidence) loss(w calibration, i int, grad []float64) float64 {
 	terms, logits := make([][3]float64, e.shares.Cols), make([]float64, e.shares.Cols)
 	for j := range logits {
 		terms[j] = e.terms(i, j)
@@ -55,7 +55,7 @@ func (e evidence) loss(w link, i int, grad []float64) float64 {
 
 // objective is the rows' mean loss under a wide normal prior around ratesOnly, which keeps
 // the weights finite when no row is predicted wrongly. It sets grad unless that is nil.
-func (e evidence) objective(w link, rows []int, grad []float64) float64 {
+func (e evidence) objective(w calibration, rows []int, grad []float64) float64 {
 	const priorVariance = 100
 	clear(grad)
 	var total float64
@@ -74,7 +74,7 @@ func (e evidence) objective(w link, rows []int, grad []float64) float64 {
 
 // fit minimises the objective, which is convex, over the weights' square roots. No weight may be negative: a
 // label that is common in a fold is rare in the others, so reversing their prediction would pass for skill.
-func (e evidence) fit(rows []int) link {
+func (e evidence) fit(rows []int) calibration {
 	const mostRows = 5000 // Three weights need no more.
 	if stride := (len(rows) + mostRows - 1) / mostRows; stride > 1 {
 		var sample []int
@@ -96,7 +96,7 @@ func (e evidence) fit(rows []int) link {
 	return squares(result.X)
 }
 
-func squares(roots []float64) (w link) {
+func squares(roots []float64) (w calibration) {
 	floats.MulTo(w[:], roots, roots)
 	return w
 }
@@ -116,7 +116,7 @@ func logRates(shares *matrix.Dense, rows []int) []float64 {
 	return rates
 }
 
-// losses returns each row's loss. A fold's link is fitted to the other folds' held-back predictions, since
+// losses returns each row's loss. A fold's calibration is fitted to the other folds' held-back predictions, since
 // codes are too sure of the rows that they were trained on.
 func (f *folds) losses(predicted *matrix.Dense) []float64 {
 	return f.lossesUnder(predicted, evidence.fit)
@@ -124,10 +124,10 @@ func (f *folds) losses(predicted *matrix.Dense) []float64 {
 
 // rateLosses is [folds.losses] for the labels' rates alone.
 func (f *folds) rateLosses() []float64 {
-	return f.lossesUnder(matrix.NewDense(f.shares.Dims()), func(evidence, []int) link { return ratesOnly })
+	return f.lossesUnder(matrix.NewDense(f.shares.Dims()), func(evidence, []int) calibration { return ratesOnly })
 }
 
-func (f *folds) lossesUnder(predicted *matrix.Dense, choose func(e evidence, rows []int) link) []float64 {
+func (f *folds) lossesUnder(predicted *matrix.Dense, choose func(e evidence, rows []int) calibration) []float64 {
 	losses := make([]float64, f.shares.Rows)
 	for fold, held := range f.held {
 		others := f.others(fold)

@@ -1,9 +1,9 @@
-// Package twins finds the rows of a table that are copies of each other, exactly or nearly.
+// Package duplicate finds the rows of a table that are copies of each other, exactly or nearly.
 //
 // A row that is held back must take its copies with it, or they give its labels away. Rows that are
 // equal or close by chance, as in a table of a few categories, are no copies: they are honest evidence
 // about each other, and new rows will be like them. Time and memory are linear in the rows.
-package twins
+package duplicate
 
 import (
 	"math/rand/v2"

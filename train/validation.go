@@ -3,15 +3,15 @@ package train
 import (
 	"context"
 
+	"github.com/clip2le/clip2le/internal/duplicate"
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/ridge"
-	"github.com/clip2le/clip2le/internal/twins"
 	"github.com/clip2le/clip2le/matrix"
 )
 
 const (
-	// contestRows is the most rows, the held-back ones among them, that the two regressions see.
-	contestRows = 4000
+	// validationRows is the most rows, the held-back ones among them, that the two regressions see.
+	validationRows = 4000
 	// The code needs fewer landmarks, as the encoder has already done the non-linear work.
 	featureLandmarks, codeLandmarks = 400, 64
 	// Looks during training give the features fewer. That costs a quarter, and can only make training go on.
@@ -26,12 +26,12 @@ var hurdles = []struct {
 	gain  float64
 }{{64, -0.2}, {256, -clearLead}, {1024, clearLead}}
 
-// A contest sets the feature code against the features: which of them predicts the labels of the
+// A validation sets the feature code against the features: which of them predicts the labels of the
 // held-back rows better, through kernel ridge regression?
-type contest struct {
+type validation struct {
 	features matrix.Matrix // of some training rows, and then of the held-back ones
 	labels   *matrix.Dense
-	copies   twins.Groups
+	copies   duplicate.Groups
 	trained  int // the number of training rows
 	seed     uint64
 	// errors holds the features' squared error on each held-back row, by the number of landmarks.
@@ -45,41 +45,41 @@ type lead struct{ gain, standardError float64 }
 
 func (l lead) clear() bool { return l.gain > max(clearLead, 2*l.standardError) }
 
-func newContest(data *table, seed uint64) *contest {
+func newValidation(data *table, seed uint64) *validation {
 	end := len(data.pattern)
-	first := max(end-contestRows, 0)
+	first := max(end-validationRows, 0)
 	rows := sequence(first, end)
-	return &contest{
+	return &validation{
 		features: matrix.Take(data.features, rows), labels: data.labelsOf(first, end), copies: data.copies.Take(rows),
 		trained: data.training - first, seed: seed, errors: map[int][]float64{},
 	}
 }
 
 // heldBackErrors regresses the labels on x, and returns the squared error of each held-back row when it is left out.
-func (c *contest) heldBackErrors(ctx context.Context, x matrix.Matrix, opts ridge.Options) ([]float64, error) {
-	opts.Groups, opts.Seed = c.copies, c.seed
-	errors, err := ridge.LeftOutErrors(ctx, x, c.labels, opts)
+func (v *validation) heldBackErrors(ctx context.Context, x matrix.Matrix, opts ridge.Options) ([]float64, error) {
+	opts.Groups, opts.Seed = v.copies, v.seed
+	errors, err := ridge.LeftOutErrors(ctx, x, v.labels, opts)
 	if err != nil {
 		return nil, err
 	}
-	return errors[c.trained:], nil
+	return errors[v.trained:], nil
 }
 
-// lost reports whether an encoder that has taken so many steps fails a hurdle. A clear lead clears them all.
-func (c *contest) lost(ctx context.Context, e encoder, steps int) (bool, error) {
-	due := func() bool { return c.cleared < len(hurdles) && steps >= hurdles[c.cleared].steps }
+// failed reports whether an encoder that has taken so many steps fails a hurdle. A clear lead clears them all.
+func (v *validation) failed(ctx context.Context, e encoder, steps int) (bool, error) {
+	due := func() bool { return v.cleared < len(hurdles) && steps >= hurdles[v.cleared].steps }
 	if !due() {
 		return false, nil
 	}
-	l, err := c.lead(ctx, e, quickLandmarks)
+	l, err := v.lead(ctx, e, quickLandmarks)
 	if err != nil {
 		return false, err
 	}
 	if l.clear() {
-		c.cleared = len(hurdles)
+		v.cleared = len(hurdles)
 	}
-	for ; due(); c.cleared++ {
-		if l.gain < hurdles[c.cleared].gain {
+	for ; due(); v.cleared++ {
+		if l.gain < hurdles[v.cleared].gain {
 			return true, nil
 		}
 	}
@@ -87,22 +87,22 @@ func (c *contest) lost(ctx context.Context, e encoder, steps int) (bool, error) 
 }
 
 // lead returns the lead of an encoder's code, as it is now, over the features with so many landmarks.
-func (c *contest) lead(ctx context.Context, e encoder, landmarks int) (_ lead, err error) {
-	if c.errors[landmarks] == nil {
-		c.errors[landmarks], err = c.heldBackErrors(ctx, c.features, ridge.Options{Landmarks: landmarks})
+func (v *validation) lead(ctx context.Context, e encoder, landmarks int) (_ lead, err error) {
+	if v.errors[landmarks] == nil {
+		v.errors[landmarks], err = v.heldBackErrors(ctx, v.features, ridge.Options{Landmarks: landmarks})
 		if err != nil {
 			return lead{}, err
 		}
 	}
-	codes, err := e.run(ctx, c.features)
+	codes, err := e.run(ctx, v.features)
 	if err != nil {
 		return lead{}, err
 	}
 	kernel.Tanh(codes.Data, codes.Data)
-	errors, err := c.heldBackErrors(ctx, codes, ridge.Options{Landmarks: codeLandmarks, Blocks: []int{0, codes.Cols}})
+	errors, err := v.heldBackErrors(ctx, codes, ridge.Options{Landmarks: codeLandmarks, Blocks: []int{0, codes.Cols}})
 	if err != nil {
 		return lead{}, err
 	}
-	gain, standardError := ridge.Gain(c.errors[landmarks], errors)
+	gain, standardError := ridge.Gain(v.errors[landmarks], errors)
 	return lead{gain, standardError}, nil
 }
