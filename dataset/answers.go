@@ -116,6 +116,8 @@ type syntax struct {
 	// separator is "" if a cell that is no list is one label.
 	separator string
 	lists     bool
+	// whole knows the tags that have the separator inside them.
+	whole wholeTags
 	// unlabelled is a cell, such as "-1", that means no answer. It is "" if there is none.
 	unlabelled string
 }
@@ -142,13 +144,36 @@ func (c *answerColumns) findSyntax(n *notes) syntax {
 	case c.separator != "":
 		s.separator = c.separator
 	case c.fixed != nil && c.fixed.TagSeparator != "":
-		own := c.fixed.TagSeparator
-		s.separator = cmp.Or(findSeparator(plain, usualSeparators[:slices.Index(usualSeparators, own)+1]), own)
+		s.separator = c.savedSeparator(plain)
 	case c.fixed != nil && (c.fixed.LabelColumn != "" || c.fixed.AnnotatorColumns != nil), c.field().Categories != nil:
 	default:
 		s.separator = c.guessSeparator(plain, s.lists, n)
 	}
+	switch {
+	case c.fixed != nil:
+		s.whole = newWholeTags(c.fixed.Labels, s.separator)
+	case s.separator == ",":
+		tags := tagsWithCommas(plain)
+		if s.whole = newWholeTags(tags, s.separator); tags != nil {
+			n.addf(noteLabels, "took each of these as one tag, commas and all: %s", some(tags))
+		}
+	}
 	return s
+}
+
+// savedSeparator returns the first separator that cuts a cell into labels which a saved model knows, or else the model's own.
+func (c *answerColumns) savedSeparator(cells []string) string {
+	known := foldedSet(c.fixed.Labels)
+	for _, separator := range append([]string{c.fixed.TagSeparator}, usualSeparators...) {
+		whole := newWholeTags(c.fixed.Labels, separator)
+		if slices.ContainsFunc(cells, func(text string) bool {
+			tags := whole.rejoin(splitAt(text, separator))
+			return len(tags) > 1 && !known[cell.Fold(text)] && slices.ContainsFunc(tags, func(tag string) bool { return known[cell.Fold(tag)] })
+		}) {
+			return separator
+		}
+	}
+	return c.fixed.TagSeparator
 }
 
 func (c *answerColumns) guessSeparator(plain []string, lists bool, n *notes) string {
@@ -234,6 +259,9 @@ func (c *answerColumns) split(names *dictionary, s syntax, uses []int) ([][]int3
 			var err error
 			if tags, err = splitTags(p.text, s.separator); err != nil {
 				return nil, c.r.errorAt(p, "%v", err)
+			}
+			if !isList(p.text) {
+				tags = s.whole.rejoin(tags)
 			}
 		}
 		sets[code] = []int32{}

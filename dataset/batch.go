@@ -28,20 +28,29 @@ type draft struct {
 
 // table returns the finished table, which has a cell for each row and label.
 func (d *draft) table() (*Table, error) {
-	if d.Ballots != nil || d.sets != nil {
-		if err := checkLabelCells(d.rows, len(d.Schema.Labels)); err != nil {
-			return nil, err
-		}
+	if err := d.fillLabels(); err != nil {
+		return nil, err
 	}
-	switch {
-	case d.Ballots != nil:
-		d.Labels, d.Schema.Votes = d.Ballots.Labels(d.rows), true
-	case d.sets != nil:
-		d.Labels = d.sets.dense(len(d.Schema.Labels))
-	}
+	d.Schema.Votes = d.Schema.Votes || d.Ballots != nil
 	t := d.Table
 	t.Notices = d.notes
 	return &t, nil
+}
+
+// fillLabels sets Labels from a compact form, unless it is set.
+func (d *draft) fillLabels() error {
+	if d.Labels != nil || d.Ballots == nil && d.sets == nil {
+		return nil
+	}
+	if err := checkLabelCells(d.rows, len(d.Schema.Labels)); err != nil {
+		return err
+	}
+	if d.Ballots != nil {
+		d.Labels = d.Ballots.Labels(d.rows)
+	} else {
+		d.Labels = d.sets.dense(len(d.Schema.Labels))
+	}
+	return nil
 }
 
 func checkLabelCells(rows, labels int) error {

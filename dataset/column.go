@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -35,6 +36,8 @@ type column struct {
 	missing int
 	words   *wordCells
 	dates   *dateCells
+	// exact holds the column's numbers or days before they become float32, or is nil.
+	exact []float64
 }
 
 const absent = -1
@@ -43,7 +46,11 @@ type wordCells struct {
 	*dictionary
 	codes []int32
 	// declared means that the user, the file or a model says that the column is categorical.
-	declared                bool
+	declared bool
+	// typed means that the file has nulls of its own, and says that the cells are strings. So NA is a word, and 01 a code.
+	typed bool
+	// hasFraction means that one of such strings is a number that is no code, such as 1.5 or -3.
+	hasFraction             bool
 	firstWord, firstNumber  place
 	wordCount, numberCount  int
 	isNumber, isPlaceholder []bool
@@ -58,7 +65,7 @@ type wordCells struct {
 }
 
 type dateCells struct {
-	dayFirst, monthFirst []float32
+	dayFirst, monthFirst []float64
 	// The first cells that can only be read one way, and the first that can be read both ways.
 	provesDayFirst, provesMonthFirst, doubtful place
 }
@@ -103,7 +110,9 @@ func (c *column) decide(r *reader) {
 	}
 	c.content = words
 	if _, err := r.value(c.field); !errors.Is(err, cell.ErrWord) {
-		c.content = numbers
+		if r.Fields[c.field].Type != source.TextType {
+			c.content = numbers
+		}
 	} else if _, ok := cell.ParseDate(text); ok {
 		c.content = dates
 	}
@@ -114,7 +123,8 @@ func (c *column) decide(r *reader) {
 
 func newWordCells(field source.Field, declared bool) *wordCells {
 	w := &wordCells{dictionary: newDictionary(field.Categories), declared: declared}
-	w.literal = field.Categorical
+	w.typed = field.Type == source.TextType || field.Categorical
+	w.literal = w.typed
 	switch {
 	case field.Tags:
 		w.listLead = settledLead
@@ -151,14 +161,16 @@ func (c *column) readWord(r *reader, i int) (float32, error) {
 		w.see(text)
 	}
 	switch {
-	case !known && cell.Missing(text), len(text) == 0:
+	case !known && !w.typed && cell.Missing(text), len(text) == 0:
 		c.missing++
 	case !known && !w.declared && !w.areLists() && len(w.names) > mostCategories:
-		w.count(r, c.field, isNumber(text, r.Mark))
+		if !cell.Missing(text) && !cell.Placeholder(text) {
+			w.count(r, c.field, isNumber(text, r.Mark))
+		}
 	default:
 		if code = w.code(text); int(code) >= len(w.isNumber) && !w.declared {
 			w.isNumber = append(w.isNumber, isNumber(text, r.Mark))
-			w.isPlaceholder = append(w.isPlaceholder, cell.Placeholder(text))
+			w.isPlaceholder = append(w.isPlaceholder, cell.Placeholder(text) || cell.Missing(text))
 		}
 		if !w.declared && !w.isPlaceholder[code] {
 			w.count(r, c.field, w.isNumber[code])
@@ -170,7 +182,33 @@ func (c *column) readWord(r *reader, i int) (float32, error) {
 	if len(w.names) > source.MaxCategories && !w.areLists() {
 		return 0, notice.Errorf(notice.TooLarge, "column %s has more than %d categories, which is the limit", quote(c.Name), source.MaxCategories)
 	}
+	if w.typed && !w.declared && w.wordCount == 0 {
+		return c.readSpeltNumber(r)
+	}
 	return 0, nil
+}
+
+// readSpeltNumber gives the grid the number that a string spells, in case the whole column is such.
+func (c *column) readSpeltNumber(r *reader) (float32, error) {
+	v, err := r.value(c.field)
+	if err != nil {
+		return 0, r.errorAt(r.here(c.field), "%v", err).Trying("categorical", c.Name)
+	}
+	return v, nil
+}
+
+// areSpeltNumbers reports whether strings are measurements in quotes: all are numbers, and they cannot be categories.
+func (w *wordCells) areSpeltNumbers() bool {
+	return w.typed && !w.declared && w.wordCount == 0 && w.numberCount > 0 && !w.areCodes()
+}
+
+// areCodes reports whether the numbers among a column's strings are categories, as postcodes are.
+func (w *wordCells) areCodes() bool { return w.typed && !w.hasFraction && !w.mostlyDiffer() }
+
+// mostlyDiffer reports whether the cells are too diverse to be categories.
+func (w *wordCells) mostlyDiffer() bool {
+	distinct, filled := len(w.names), w.wordCount+w.numberCount
+	return distinct > mostCategories || distinct > 50 && 2*distinct > filled || distinct >= filled && filled >= 8
 }
 
 func isNumber(text []byte, mark cell.Mark) bool {
@@ -182,6 +220,7 @@ func (w *wordCells) count(r *reader, field int, number bool) {
 	n, first := &w.wordCount, &w.firstWord
 	if number {
 		n, first = &w.numberCount, &w.firstNumber
+		w.hasFraction = w.hasFraction || w.typed && bytes.ContainsFunc(r.text(field), func(c rune) bool { return c < '0' || c > '9' })
 	}
 	if *n++; *n == 1 {
 		*first = r.here(field)
@@ -190,7 +229,7 @@ func (w *wordCells) count(r *reader, field int, number bool) {
 
 func (c *column) readDate(r *reader, i int) error {
 	if c.dates == nil {
-		c.dates = &dateCells{dayFirst: slices.Repeat([]float32{nan}, i), monthFirst: slices.Repeat([]float32{nan}, i)}
+		c.dates = &dateCells{dayFirst: slices.Repeat([]float64{math.NaN()}, i), monthFirst: slices.Repeat([]float64{math.NaN()}, i)}
 	}
 	d, text := c.dates, r.text(c.field)
 	date, ok := parseDate(r.Fields[c.field], text)
@@ -213,7 +252,7 @@ func (c *column) readDate(r *reader, i int) error {
 	if first != nil && !first.found() {
 		*first = r.here(c.field)
 	}
-	d.dayFirst, d.monthFirst = append(d.dayFirst, float32(date.DayFirst)), append(d.monthFirst, float32(date.MonthFirst))
+	d.dayFirst, d.monthFirst = append(d.dayFirst, date.DayFirst), append(d.monthFirst, date.MonthFirst)
 	return nil
 }
 
@@ -250,19 +289,18 @@ func (c *column) settleDates(r *reader) error {
 // settleWords decides what a column of words becomes, and reports whether it is kept.
 func (c *column) settleWords(r *reader) (keep bool, err error) {
 	w := c.words
-	distinct, filled := len(w.names), w.wordCount+w.numberCount
 	if w.areLists() {
 		return c.settleTags()
 	}
 	if !w.declared {
-		if w.numberCount >= w.wordCount {
+		if w.numberCount >= w.wordCount && !w.areCodes() {
 			return false, c.strayWord(r, w.firstWord)
 		}
 		c.Kind = w.boolean()
-		if c.Kind == "" && (distinct > mostCategories || distinct > 50 && 2*distinct > filled || distinct >= filled && filled >= 8) {
+		if c.Kind == "" && w.mostlyDiffer() {
 			return false, nil
 		}
-		if w.numberCount > 0 {
+		if w.numberCount > 0 && !w.areCodes() {
 			return false, r.errorAt(w.firstWord, "is not a number, but %s in %s is; correct the column, or say that it holds categories",
 				quote(w.firstNumber.text), r.rowName(w.firstNumber)).Trying("categorical", c.Name)
 		}
@@ -272,7 +310,7 @@ func (c *column) settleWords(r *reader) (keep bool, err error) {
 	if c.Kind == "" {
 		c.Categories, w.position = w.sorted()
 	}
-	return distinct > 0, nil
+	return len(w.names) > 0, nil
 }
 
 // settleTags gives a column of lists a category for each tag, unless a schema has. It reports whether the column is kept.

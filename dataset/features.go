@@ -16,7 +16,10 @@ type featureReader struct {
 	r       *reader
 	columns []column
 	// fixed means that the columns' encoding comes from a schema.
-	fixed bool
+	fixed    bool
+	isTensor bool
+	// watched lists the columns that may need an offset.
+	watched []*column
 	// allNumbers means that the numbers of a row can be taken in one piece.
 	allNumbers bool
 	grid       *grid
@@ -29,7 +32,7 @@ type featureReader struct {
 
 // newFeatureReader reads the given fields, and learns their encoding unless a schema's columns are given.
 func newFeatureReader(r *reader, fields []int, fixed Columns, tensor bool, expected func() int) *featureReader {
-	f := &featureReader{r: r, fixed: fixed != nil, columns: make([]column, len(fields)), values: make([]float32, len(fields)),
+	f := &featureReader{r: r, fixed: fixed != nil, isTensor: tensor, columns: make([]column, len(fields)), values: make([]float32, len(fields)),
 		columnOf: slices.Repeat([]int32{absent}, len(r.Fields)), stored: []int32{}, grid: newGrid(len(fields), tensor, expected)}
 	for k, field := range fields {
 		c := &f.columns[k]
@@ -71,6 +74,7 @@ func (c *column) follow(fixed Column) {
 		c.content, c.words = words, &wordCells{dictionary: newDictionary(nil), declared: true}
 		c.words.literal = true // The schema decides which spellings are one.
 		c.words.listLead = -settledLead
+		c.words.typed = slices.ContainsFunc(fixed.Categories, func(name string) bool { return cell.Missing([]byte(name)) })
 	case fixed.Kind == kindBoolean:
 		c.content = booleans
 	case strings.HasPrefix(fixed.Kind, kindDate):
@@ -82,6 +86,7 @@ func (c *column) follow(fixed Column) {
 
 // add takes the current row.
 func (f *featureReader) add() error {
+	f.addExact()
 	if f.r.row.Stored != nil {
 		return f.addSparse()
 	}
@@ -165,7 +170,8 @@ func (f *featureReader) finish(d *draft) (err error) {
 		if err != nil {
 			return err
 		}
-		plain = plain && keep && c.words == nil && c.dates == nil
+		c.settleOffset(f.fixed)
+		plain = plain && keep && c.words == nil && c.exact == nil
 		if fate := c.fate(keep, f.grid.rows); fate != asNumbers && !f.fixed {
 			fates[fate] = append(fates[fate], c.Name)
 		}
@@ -207,6 +213,8 @@ func (f *featureReader) settle(c *column) (keep bool, err error) {
 		return true, nil
 	case f.fixed:
 		return true, nil
+	case c.content == words && c.words.areSpeltNumbers():
+		c.content, c.missing, c.words = numbers, f.grid.rows-c.words.numberCount, nil
 	case c.content == words:
 		return c.settleWords(f.r)
 	}
@@ -225,7 +233,7 @@ func (f *featureReader) encode(offsets []int32, width int) (matrix.Matrix, error
 	}
 	var special, all []int32
 	for k := range f.columns {
-		if all = append(all, int32(k)); f.columns[k].content > booleans {
+		if all = append(all, int32(k)); f.columns[k].content > booleans || f.columns[k].exact != nil {
 			special = append(special, int32(k))
 		}
 	}
@@ -267,8 +275,8 @@ func (e *encodedRow) put(col int32, v float32) {
 
 func (f *featureReader) encodeCell(row *encodedRow, c *column, i int, offset int32, number float32) {
 	switch w := c.words; {
-	case c.dates != nil:
-		row.put(offset, c.dates.dayFirst[i])
+	case c.exact != nil:
+		row.put(offset, float32(c.exact[i]-c.Offset))
 	case w == nil:
 		row.put(offset, number)
 	case w.codes[i] == noCode:

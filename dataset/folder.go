@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,14 +79,40 @@ func listFiles(ctx context.Context, root, sub string, enclosing []fs.FileInfo) (
 	return files, nil
 }
 
+var splitName = regexp.MustCompile(`(?i)^(?:train(?:ing)?|test(?:ing)?|val(?:id|idation)?|dev|eval|pred(?:ict)?|unlabell?ed)[-_ ]?(?:set|data|images|\d)?$`)
+
+// unlabelledSplits returns the folders, such as test, that hold images and lie beside a split with a folder for each class.
+// A class may be named train or valid too, but then it lies beside other classes.
+func unlabelledSplits(images []string) (splits []string) {
+	folders, besideClasses := map[string]bool{}, map[string]bool{}
+	for _, name := range images {
+		folders[path.Dir(name)] = true
+	}
+	for folder := range folders {
+		if split := path.Dir(folder); splitName.MatchString(path.Base(split)) {
+			besideClasses[path.Dir(split)] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if splitName.MatchString(path.Base(folder)) && besideClasses[path.Dir(folder)] {
+			splits = append(splits, folder)
+		}
+	}
+	return splits
+}
+
 // imageTable has a row for each image: its path as the id, the image, and as its label the folder that it lies in.
 func imageTable(images []string) *source.Source {
 	src := &source.Source{Format: "folder of images", Rows: len(images), Fields: []source.Field{
 		{Name: "file", Role: source.ID, Type: source.TextType},
 		{Name: ContentImage, Role: source.Image, Type: source.TextType},
 	}}
+	unlabelled := unlabelledSplits(images)
+	for _, folder := range unlabelled {
+		src.Notef("took the images in %s as having no label, since that folder is a split beside others that have classes", quote(folder))
+	}
 	classOf := func(name string) string {
-		if folder := path.Dir(name); folder != "." {
+		if folder := path.Dir(name); folder != "." && !slices.Contains(unlabelled, folder) {
 			return path.Base(folder)
 		}
 		return ""
@@ -97,7 +125,7 @@ func imageTable(images []string) *source.Source {
 	if len(classes) > 0 {
 		src.Fields = append(src.Fields, source.Field{Name: "label", Role: source.Label, Type: source.TextType, Categories: classes})
 	}
-	if deep := slices.IndexFunc(images, func(name string) bool { return strings.Count(name, "/") > 1 }); deep >= 0 {
+	if deep := slices.IndexFunc(images, func(name string) bool { return strings.Count(name, "/") > 1 && classOf(name) != "" }); deep >= 0 {
 		src.Notef("took each image's innermost folder as its class: %s for %s", quote(classOf(images[deep])), quote(images[deep]))
 	}
 	src.Next = func() (*source.Row, error) {

@@ -41,6 +41,7 @@ func readKeyed(ctx context.Context, path string, t *Table, want wanted, read fun
 		return inFile(path, err)
 	}
 	f.columns = newSelector(r.Fields)
+	r.hasIDs = r.hasIDs || t.IDs != nil && f.columns.all(t.Schema.ID) != nil
 	return inFile(path, read(f))
 }
 

@@ -55,6 +55,14 @@ type loading struct {
 }
 
 func (l loading) load(ctx context.Context) (*draft, error) {
+	d, err := l.loadFiles(ctx)
+	if isFit := l.saved.Labels == nil; err == nil && isFit && l.opts.Features == "" {
+		err = inFile(l.path, d.dropLabelCopies())
+	}
+	return d, err
+}
+
+func (l loading) loadFiles(ctx context.Context) (*draft, error) {
 	if err := l.opts.check(); err != nil {
 		return nil, err
 	}
@@ -86,6 +94,7 @@ func (l loading) loadOne(ctx context.Context) (*draft, error) {
 	if err != nil {
 		return nil, inFile(l.path, err)
 	}
+	r.hasIDs = r.hasIDs || p.lines != nil && p.lines.key != absent
 	d, err := l.readRows(ctx, r, p, n)
 	if errors.Is(err, errAbstentions) && l.purpose >= votesFile && l.opts.Labels == "" && rereadable(l.path) {
 		// Votes that have -1 beside 0 are no counts, and no ticks either.

@@ -20,6 +20,10 @@ var (
 	countHeaders  = []string{"count", "counts", "n", "votes", "nvotes", "numvotes"}
 )
 
+func isKeyHeader(name string) bool {
+	return len(name) <= len("task_id") && slices.Contains(keyHeaders, joinedName(name))
+}
+
 // lineFields are the fields of a long table that go with each line's answer. Any may be absent.
 type lineFields struct {
 	key, annotator, count int

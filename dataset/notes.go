@@ -13,6 +13,7 @@ const (
 	noteLeftOut   notice.Kind = "left-out"
 	noteIDLeftOut notice.Kind = "id-left-out"
 	noteContent   notice.Kind = "content-left-out"
+	noteLabelCopy notice.Kind = "label-copy"
 	noteEncoded   notice.Kind = "encoded"
 	noteMissing   notice.Kind = "missing"
 	noteUnseen    notice.Kind = "unseen"

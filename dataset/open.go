@@ -79,6 +79,7 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		return nil, opts, errors.New("the file has no columns")
 	}
 	declareTool(src, opts)
+	r.hasIDs = o.hasIDs(src)
 	if err = o.declareListed(ctx, src); err == nil && !want.wholeLists {
 		err = o.spreadLists(src)
 	}
@@ -90,6 +91,17 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		src.Notef("ignored the sheet's name, since the file is not a workbook")
 	}
 	return r, o.opts, nil
+}
+
+// hasIDs reports whether the options, the file or a header say that a column names the rows.
+func (o *opening) hasIDs(src *source.Source) bool {
+	if src.LineName == "" {
+		return false // It only matters for formats that can have blank lines.
+	}
+	return slices.ContainsFunc(src.Fields, func(f source.Field) bool {
+		isIndex := isUnnamed(f) && len(src.Fields) > 1 && src.Fields[0].Name == f.Name
+		return isIndex || f.Role == source.ID || strings.EqualFold(f.Name, o.opts.ID) && f.Name != "" || isKeyHeader(f.Name)
+	})
 }
 
 // start opens a file, a folder, or several files. It leaves an input to be closed, even if it fails.

@@ -26,11 +26,13 @@ type reader struct {
 	number int
 	// again makes next return the current row once more.
 	again bool
+	// hasIDs means that a column names the rows, so that one with only empty cells is none of them.
+	hasIDs bool
 	// forced marks the fields that the user declared categorical.
 	forced map[int]bool
 	// What reading has changed, for the notes.
 	missing, noCategory, unseen, unseenLabels, missingWords tally
-	unknownLabels, emptyTags                                int
+	unknownLabels, emptyTags, blankRows                     int
 }
 
 // next moves to the next row, and reports whether there is one.
@@ -45,6 +47,13 @@ func (r *reader) next(ctx context.Context) (bool, error) {
 		}
 	}
 	row, err := r.Next()
+	for err == nil && row.Blank && r.hasIDs {
+		r.blankRows++
+		row, err = r.Next()
+	}
+	if err == nil && row.Blank {
+		r.blankRows++
+	}
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}
@@ -153,6 +162,12 @@ const unseenLabels = "left out %s that the model has not seen: %s"
 // withOwnNotes returns the format's notes, then the given ones, and then those on what reading has changed.
 func (r *reader) withOwnNotes(given notes) notes {
 	n := slices.Concat(notes(r.Notes), given)
+	switch {
+	case r.blankRows > 0 && r.hasIDs:
+		n.addf(source.Layout, "skipped %s without an id or any other value", count(r.blankRows, "row"))
+	case r.blankRows > 0:
+		n.addf(source.Layout, "took %s as having only missing values, so that each result stays beside its row", count(r.blankRows, "empty row"))
+	}
 	r.missing.report(&n, noteMissing, "missing feature cell", "filled %s with the column's mean, in %s")
 	r.noCategory.report(&n, noteMissing, "missing cell", "filled %s with none of the column's categories, in %s")
 	r.unseen.report(&n, noteUnseen, "cell", "found a category that the model has not seen in %s, and set none of the known ones, in %s")

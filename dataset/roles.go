@@ -226,13 +226,17 @@ func namedFeatures(s *selector, spec string, taken map[int]string) ([]int, error
 	return slices.DeleteFunc(fields, func(j int) bool { return taken[j] != "" }), nil
 }
 
-// withoutIDs returns the fields that do not, by their names, number the rows.
+// withoutIDs returns the fields that do not, by their names, number the rows or hold earlier results.
 func (a *assignment) withoutIDs(fields []int) (features []int) {
-	var ids, suspect []string
+	var ids, suspect, cleaned []string
 	for _, j := range fields {
 		name := a.r.Fields[j].Name
 		if !a.r.forced[j] && namesID(name) {
 			ids = append(ids, name)
+			continue
+		}
+		if isCleanedColumn(name) {
+			cleaned = append(cleaned, name)
 			continue
 		}
 		features = append(features, j)
@@ -243,6 +247,9 @@ func (a *assignment) withoutIDs(fields []int) (features []int) {
 	if suspect != nil && !a.labelsOnly {
 		a.notes.add(notice.Notef(noteEncoded, "%s may identify rows, or hold codes, rather than measure anything", some(suspect)).
 			Trying("id", suspect[0]).Trying("categorical", specOf(suspect)))
+	}
+	if cleaned != nil {
+		a.notes.addf(noteLeftOut, "left out %s, which an earlier cleaning added", some(cleaned))
 	}
 	if ids != nil {
 		a.notes.add(notice.Notef(noteIDLeftOut, "left out %s, which by its name identifies rows; as the id it would be copied to the output", some(ids)).Trying("id", ids[0]))

@@ -182,6 +182,6 @@ func (s *stack) widen(row *source.Row) *source.Row {
 		}
 	}
 	s.row.Cells[len(s.row.Cells)-1] = source.Cell{Text: []byte(s.people[0])}
-	s.row.Line, s.row.File = row.Line, s.files[0]
+	s.row.Blank, s.row.Line, s.row.File = row.Blank, row.Line, s.files[0]
 	return &s.row
 }

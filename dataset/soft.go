@@ -26,6 +26,7 @@ func readSoft(ctx context.Context, path string) (f Frame, err error) {
 		return f, err
 	}
 	defer r.close()
+	r.hasIDs = true // Or not, but an empty row is no distribution.
 	if ok, err := r.next(ctx); err != nil {
 		return f, err
 	} else if !ok {

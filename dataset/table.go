@@ -103,6 +103,9 @@ type Column struct {
 	// "date" for days since 1970, or "date-dmy" or "date-mdy" if the file proved that order.
 	// Beside Categories it is "tags" if a cell is a list of them.
 	Kind string `json:"kind,omitempty"`
+	// Offset has been subtracted from each of the column's numbers or days. It is 0 unless
+	// they lie so close together, and so far from 0, that float32 would lose their differences.
+	Offset float64 `json:"offset,omitempty"`
 }
 
 const (

@@ -38,13 +38,19 @@ func splitTags(text, separator string) ([]string, error) {
 	case separator == "":
 		tags = []string{text}
 	default:
-		for tag := range strings.SplitSeq(text, separator) {
-			if tag = strings.TrimSpace(tag); tag != "" {
-				tags = append(tags, tag)
-			}
-		}
+		tags = splitAt(text, separator)
 	}
 	return tags, nil
+}
+
+// splitAt returns what stands between the separators, without spaces and empty pieces.
+func splitAt(text, separator string) (pieces []string) {
+	for piece := range strings.SplitSeq(text, separator) {
+		if piece = strings.TrimSpace(piece); piece != "" {
+			pieces = append(pieces, piece)
+		}
+	}
+	return pieces
 }
 
 func isList(text string) bool {
@@ -73,8 +79,8 @@ func findSeparator(cells, candidates []string) string {
 func commasSeparate(cells []string) bool {
 	alone, uses := foldedSet(cells), map[string]int{}
 	for _, text := range cells {
-		if strings.Contains(text, ",") {
-			for tag := range strings.SplitSeq(text, ",") {
+		if tags := splitOutsideBrackets(text); len(tags) > 1 {
+			for _, tag := range tags {
 				uses[cell.Fold(tag)]++
 			}
 		}

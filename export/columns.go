@@ -47,8 +47,11 @@ type ColumnInput struct {
 	Kind string `json:"kind"`
 	// Width is the number of values per row. It is 0 for tags, where any number may be given, padded with "".
 	Width int `json:"width"`
+	// Float64 means that a number or a date comes as float64, since float32 would lose the column's differences.
+	Float64 bool `json:"float64,omitempty"`
 
 	categories []string
+	offset     float64
 }
 
 func (m *Model) columnInputs(matrix bool) []ColumnInput {
@@ -68,7 +71,7 @@ func (m *Model) columnInputs(matrix bool) []ColumnInput {
 }
 
 func columnInput(c dataset.Column) ColumnInput {
-	input := ColumnInput{Name: c.Name, Kind: inputDate, Width: 1, categories: c.Categories}
+	input := ColumnInput{Name: c.Name, Kind: inputDate, Width: 1, Float64: c.Offset != 0, categories: c.Categories, offset: c.Offset}
 	switch {
 	case c.Kind == inputTags:
 		input.Kind, input.Width = inputTags, 0
@@ -150,7 +153,11 @@ func declareColumns(g *onnxgraph.Graph, columns []ColumnInput, outputs []string)
 		case inputCategory, inputBoolean:
 			values[k] = g.Input(c.Name, onnxgraph.String, onnxgraph.Batch, 1)
 		default:
-			values[k] = g.Input(c.Name, onnxgraph.Float, onnxgraph.Batch, c.Width)
+			precision := onnxgraph.Float
+			if c.Float64 {
+				precision = onnxgraph.Double
+			}
+			values[k] = g.Input(c.Name, precision, onnxgraph.Batch, c.Width)
 		}
 	}
 	return values, nil
@@ -160,6 +167,9 @@ func declareColumns(g *onnxgraph.Graph, columns []ColumnInput, outputs []string)
 func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, inputs []onnxgraph.Value) onnxgraph.Value {
 	values := slices.Clone(inputs)
 	for k, c := range columns {
+		if c.Float64 {
+			values[k] = g.OpWith("Cast", onnxgraph.Attrs{"to": onnxgraph.Float}, g.Op("Sub", values[k], g.Double(c.offset)))
+		}
 		switch c.Kind {
 		case inputBoolean:
 			values[k] = g.Lookup(values[k], booleanSpellings(), float32(math.NaN()))

@@ -89,7 +89,13 @@ type Bounds struct {
 
 // FeatureNames names the columns of the input [Features], such as "age", "colour=red" and "review[0]".
 func (info Info) FeatureNames() []string {
-	names := info.Schema.Features.EncodedNames()
+	var names []string
+	for _, c := range info.Schema.Features {
+		if c.Offset != 0 { // A program that feeds the column as it stands then fails to find it.
+			c.Name += " - " + strconv.FormatFloat(c.Offset, 'f', -1, 64)
+		}
+		names = append(names, dataset.Columns{c}.EncodedNames()...)
+	}
 	for _, e := range info.Encoders {
 		for j := range e.Width {
 			names = append(names, fmt.Sprintf("%s[%d]", e.Column, j))

@@ -19,7 +19,7 @@ func Arrange(table *dataset.Table, model *export.Model) (*dataset.Table, error) 
 	if err != nil {
 		return nil, err
 	}
-	arranged := &dataset.Table{Features: features}
+	arranged := &dataset.Table{Features: withOffsets(features, table.Schema.Features, schema.Features)}
 	for _, spec := range schema.Content {
 		k := slices.IndexFunc(table.Content, func(c dataset.ContentColumn) bool { return c.Name == spec.Name && c.Kind == spec.Kind })
 		if k < 0 {
@@ -116,4 +116,29 @@ func moveColumns(s *matrix.Sparse, moves []int32, rows, width int) *matrix.Spars
 		result.AppendRow(cols, values)
 	}
 	return result
+}
+
+// withOffsets returns m, whose columns are want, with their offsets subtracted in place of those that it had.
+func withOffsets(m matrix.Matrix, have, want dataset.Columns) matrix.Matrix {
+	had := make(map[string]float64)
+	for _, c := range have {
+		had[c.Name] = c.Offset
+	}
+	shifts, width := make(map[int]float64), 0
+	for _, c := range want {
+		if had[c.Name] != c.Offset {
+			shifts[width] = had[c.Name] - c.Offset
+		}
+		width += max(1, len(c.Categories))
+	}
+	if _, cols := m.Dims(); len(shifts) == 0 || cols != width {
+		return m
+	}
+	shifted := matrix.ToDense(m).Clone()
+	for j, shift := range shifts {
+		for i := range shifted.Rows {
+			shifted.Row(i)[j] = float32(float64(shifted.Row(i)[j]) + shift)
+		}
+	}
+	return shifted
 }

@@ -4,6 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/export"
+	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/pipeline"
 )
 
 // putLines writes a header and a line for each of so many rows.
@@ -50,5 +55,36 @@ func TestAnnotatorsFilesAreGivenTogether(t *testing.T) {
 	}
 	if o := runLine(t, "enhance ann.jsonl bo.jsonl -o bo.jsonl"); !strings.Contains(o.stderr, "also an input") {
 		t.Errorf("an annotator's file as the output gave %q", o.stderr)
+	}
+}
+
+func TestAModelKeepsAColumnsOffset(t *testing.T) {
+	t.Chdir(t.TempDir())
+	row := func(i int) string { return fmt.Sprintf("%d,c%d", 1_700_000_000+i, i/50) }
+	putLines(t, "times.csv", "time,y\n", 100, row)
+	putFile(t, "new.csv", "time\n1700000010\n1700000090\n")
+	mustRunLine(t, "enhance times.csv --labels y --no-recode --save model.onnx")
+	mustRunLine(t, "apply model.onnx new.csv -o soft.jsonl")
+	soft, err := dataset.ReadSoft(t.Context(), "soft.jsonl")
+	if err != nil || soft.Values.Row(0)[0] < 0.8 || soft.Values.Row(1)[1] < 0.8 {
+		t.Errorf("rows 80 seconds apart got %v, %v", soft.Values, err)
+	}
+
+	// A table that was loaded on its own has another offset.
+	putLines(t, "late.csv", "time,y\n", 5, func(i int) string { return row(92 + i) })
+	late, err := dataset.Load(t.Context(), "late.csv", dataset.Options{Features: "time", LabelsOptional: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model, err := export.Load("model.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	arranged, err := pipeline.Arrange(late, model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := float64(matrix.ToDense(arranged.Features).Data[0]) + model.Info().Schema.Features[0].Offset; got != 1_700_000_092 {
+		t.Errorf("the first time became %f", got)
 	}
 }

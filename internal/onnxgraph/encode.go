@@ -52,7 +52,7 @@ func newAttribute(name string, value any) *onnxpb.AttributeProto {
 	return a
 }
 
-func newTensor[T float32 | int64](t Type, dims []int, data []T) *onnxpb.TensorProto {
+func newTensor[T float32 | float64 | int64](t Type, dims []int, data []T) *onnxpb.TensorProto {
 	raw, _ := binary.Append(make([]byte, 0, binary.Size(data)), binary.LittleEndian, data) // T has a fixed size.
 	return &onnxpb.TensorProto{DataType: new(int32(t)), Dims: convert[int64](dims), RawData: raw}
 }

@@ -30,6 +30,7 @@ type Type = onnxpb.TensorProto_DataType
 // The element types in use.
 const (
 	Float  = onnxpb.TensorProto_FLOAT
+	Double = onnxpb.TensorProto_DOUBLE
 	Int64  = onnxpb.TensorProto_INT64
 	Bool   = onnxpb.TensorProto_BOOL
 	String = onnxpb.TensorProto_STRING
@@ -103,6 +104,9 @@ func (g *Graph) Floats(data []float32, dims ...int) Value {
 
 // Scalar returns a float constant of rank 0.
 func (g *Graph) Scalar(v float32) Value { return g.constant(newTensor(Float, nil, []float32{v})) }
+
+// Double is [Graph.Scalar] in float64.
+func (g *Graph) Double(v float64) Value { return g.constant(newTensor(Double, nil, []float64{v})) }
 
 // Ints returns a constant int64 vector, such as a shape or a list of axes.
 func (g *Graph) Ints(values ...int) Value {

@@ -66,7 +66,8 @@ class Graph:
     def _session(self) -> Any:
         """The exported copy, or None if all rows of this model need the command."""
         is_plain = all(column.get("kind", "boolean") == "boolean" for column in self._strings)
-        if self.schema.get("content") or not self.columns or not is_plain:
+        has_offsets = any("offset" in column for column in self.columns)
+        if self.schema.get("content") or not self.columns or not is_plain or has_offsets:
             return None
         wants_labels = "labels" in self._inputs and not self.info.get("unlabelled", False)
         if wants_labels and "distribution" in self.outputs:

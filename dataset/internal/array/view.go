@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/clip2le/clip2le/dataset/internal/offset"
 	"github.com/clip2le/clip2le/dataset/internal/source"
 	"github.com/clip2le/clip2le/internal/reshape"
 )
@@ -17,6 +18,13 @@ type view struct {
 	turned bool
 	// buffer holds all rows if the file stores them column after column.
 	buffer []float32
+	// exact holds those of its columns again whose differences float32 may lose.
+	exact []exactColumn
+}
+
+type exactColumn struct {
+	column int
+	values []float64
 }
 
 func (v *view) dims() (rows, cols int) {
@@ -77,6 +85,11 @@ func (v *view) open(ctx context.Context) (filler, error) {
 		for j, x := range rest[:cols] {
 			put(row, at+j, float64(x))
 		}
+		for _, exact := range v.exact {
+			if row.Cells[at+exact.column].Number != 0 { // A sparse row has stored such a cell.
+				row.Cells[at+exact.column].Number = exact.values[rows-len(rest)/cols]
+			}
+		}
 		rest = rest[cols:]
 		return nil
 	}, nil
@@ -119,17 +132,24 @@ func (v *view) gather(ctx context.Context, r io.Reader) error {
 	v.buffer = make([]float32, rows*cols)
 	raw, values := make([]byte, block*v.Type.Size), make([]float64, block)
 	for _, j := range v.columnOrder() {
+		var exact []float64
 		for lo := 0; lo < rows; lo += block {
 			n := min(block, rows-lo)
 			if err := ReadFull(r, raw[:n*v.Type.Size]); err != nil {
 				return err
 			}
 			v.Type.Decode(values[:n], raw)
+			if exact != nil || lo == 0 && v.Type.Size > 2 && len(v.Shape) == 2 && offset.MayNeed(values[:min(n, offset.FirstRows)]) {
+				exact = append(exact, values[:n]...)
+			}
 			for i, x := range values[:n] {
 				if x != 0 {
 					v.buffer[(lo+i)*cols+j] = float32(x)
 				}
 			}
+		}
+		if offset.Of(exact) != 0 {
+			v.exact = append(v.exact, exactColumn{j, exact})
 		}
 		if err := ctx.Err(); err != nil {
 			return err

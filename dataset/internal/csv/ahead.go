@@ -23,6 +23,7 @@ const (
 type readAhead struct {
 	read      func() ([]byte, error)
 	separator byte
+	width     int
 	mark      cell.Mark
 	// queue holds the blocks in the file's order. The first has been split, and at lines of it are taken.
 	queue []*block
@@ -44,8 +45,8 @@ type block struct {
 	done     chan struct{}
 }
 
-func newReadAhead(read func() ([]byte, error), separator byte, mark cell.Mark) *readAhead {
-	a := &readAhead{read: read, separator: separator, mark: mark, unsplit: make(chan *block, blocksAhead)}
+func newReadAhead(read func() ([]byte, error), separator byte, width int, mark cell.Mark) *readAhead {
+	a := &readAhead{read: read, separator: separator, width: width, mark: mark, unsplit: make(chan *block, blocksAhead)}
 	for range blocksAhead {
 		a.queue = append(a.queue, &block{text: []byte{}, done: make(chan struct{}, 1)})
 	}
@@ -72,7 +73,7 @@ func (a *readAhead) start(b *block) {
 // splitOldest takes the block that the caller needs soonest, since Go runs the newest goroutine first.
 func (a *readAhead) splitOldest() {
 	b := <-a.unsplit
-	b.split(a.separator, a.mark)
+	b.split(a.separator, a.width, a.mark)
 	b.done <- struct{}{}
 }
 
@@ -103,14 +104,14 @@ func (b *block) line(i int) []byte {
 	return b.text[b.ends[i-1]:b.ends[i]]
 }
 
-func (b *block) split(separator byte, mark cell.Mark) {
+func (b *block) split(separator byte, width int, mark cell.Mark) {
 	// A line has at most one more cell than it has separators, so the storage never moves.
 	// Only the last line can take a block past blockBytes.
 	most := len(b.ends) + min(bytes.Count(b.text, []byte{separator}), blockBytes+source.MaxColumns)
 	b.cellEnds = slices.Grow(b.cellEnds[:0], most)
 	b.numbers = slices.Grow(b.numbers[:0], most)
 	b.rows = slices.Grow(b.rows[:0], len(b.ends))
-	s := splitter{separator: separator, line: func() ([]byte, error) { return nil, io.EOF }}
+	s := splitter{separator: separator, width: width, alone: true, line: func() ([]byte, error) { return nil, io.EOF }}
 	taken := 0
 	for i := range b.ends {
 		// The splitter appends, so each row gets the storage after the last one's.

@@ -50,8 +50,11 @@ func Read(r io.Reader, labels bool, lone []string) (*source.Source, error) {
 	if labels && oneColumn(first, best.char) || len(first) > 0 && isOneOf(first[0], lone) {
 		best.char, best.format = '\n', "CSV"
 	}
-	s := &splitter{separator: best.char, line: text.Next}
+	s := &splitter{separator: best.char, width: usualWidth(first, best.char), line: text.Next}
 	src := &source.Source{Format: best.format, LineName: "line"}
+	s.noteStray = func(line int) {
+		src.Notef("took the quotation mark in line %d as text, since it is not closed there, and whole rows follow", line)
+	}
 	if err := layout.Find(src, layout.Sheet{Next: s.next}); err != nil {
 		return nil, err
 	}
@@ -81,7 +84,7 @@ func oneColumn(first [][]byte, separator byte) bool {
 }
 
 func splitLines(first [][]byte, separator byte) *splitter {
-	return &splitter{separator: separator, line: func() (line []byte, err error) {
+	return &splitter{separator: separator, width: usualWidth(first, separator), line: func() (line []byte, err error) {
 		if len(first) == 0 {
 			return nil, io.EOF
 		}
@@ -116,6 +119,14 @@ func score(first [][]byte, separator byte) (best int) {
 type splitter struct {
 	separator byte
 	line      func() ([]byte, error)
+	// width is the usual number of cells in a line, and alone says that there are no further lines to look at.
+	width int
+	alone bool
+	// peeked holds lines that were read ahead, and failure the error that came after them.
+	peeked  [][]byte
+	failure error
+	// noteStray, if not nil, is told of the first line with a stray quote.
+	noteStray func(line int)
 	number    int
 	row       source.Row
 	// ready is the last line's row, if another goroutine has split it.
@@ -126,7 +137,7 @@ type splitter struct {
 
 // startReadingAhead hands the rest of the file to other goroutines, which need its decimal mark.
 func (s *splitter) startReadingAhead(mark cell.Mark) {
-	ahead := newReadAhead(s.line, s.separator, mark)
+	ahead := newReadAhead(s.line, s.separator, s.width, mark)
 	s.line = func() (line []byte, err error) {
 		line, s.ready, err = ahead.next()
 		return line, err
@@ -134,7 +145,7 @@ func (s *splitter) startReadingAhead(mark cell.Mark) {
 }
 
 func (s *splitter) next() (*source.Row, error) {
-	line, err := s.line()
+	line, err := s.nextLine()
 	if err != nil {
 		return nil, err
 	}
@@ -155,10 +166,20 @@ func (s *splitter) split(line []byte) error {
 	if len(line) >= source.MaxColumns && s.separator != ' ' && bytes.Count(line, []byte{s.separator}) >= source.MaxColumns {
 		return s.tooWide()
 	}
-	if s.separator == ' ' || bytes.IndexByte(line, '"') >= 0 {
+	quoted := bytes.IndexByte(line, '"') >= 0
+	s.row.Bare = false
+	if quoted {
+		stray, kept, err := s.hasStrayQuote(line)
+		if err != nil {
+			return err
+		}
+		quoted, line = !stray, kept
+	}
+	if quoted || s.separator == ' ' && len(line) > 0 {
 		return s.splitQuoted(line)
 	}
 	s.splitPlain(line)
+	s.row.Bare = len(s.row.Ends) == 1
 	return nil
 }
 
@@ -241,7 +262,7 @@ func (s *splitter) quoted(line []byte) ([]byte, error) {
 			return rest, nil
 		default:
 			var err error
-			if line, err = s.line(); errors.Is(err, io.EOF) || len(s.unquoted) > source.MaxLine {
+			if line, err = s.nextLine(); errors.Is(err, io.EOF) || len(s.unquoted) > source.MaxLine {
 				return nil, s.unclosed()
 			} else if err != nil {
 				return nil, err

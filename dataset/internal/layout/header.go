@@ -117,6 +117,7 @@ func (t *table) nameColumns() {
 		return
 	}
 	t.header, t.hi, t.ahead = first, used(first), t.ahead[1:]
+	t.followToolsHeader()
 	if len(t.ahead) > 1 && isUnits(t.ahead[0]) && slices.ContainsFunc(t.ahead[1].Cells, isValue) {
 		t.src.Notef("skipped %s %d, which holds units or a rule", t.src.LineName, t.ahead[0].Line)
 		t.ahead = t.ahead[1:]
@@ -130,6 +131,31 @@ func (t *table) nameColumns() {
 		t.hi, t.src.Fields = t.hi+1, slices.Insert(t.src.Fields, 0, source.Field{})
 	}
 }
+
+// followToolsHeader deals with the two tools whose header does not simply stand above their rows.
+func (t *table) followToolsHeader() {
+	column := func(name string) int {
+		return slices.IndexFunc(t.header, func(c source.Cell) bool { return string(c.Text) == name })
+	}
+	// MTurk ends its header with two columns for the requester to fill in, and its lines without them.
+	if column("Approve") == t.hi-2 && column("Reject") == t.hi-1 {
+		t.optional = 2
+	}
+	// Below its header Qualtrics has a row of the questions, and in CSV files one of ids for importing them.
+	id, rows := column("ResponseId"), 0
+	switch {
+	case len(t.ahead) > 1 && importID.Match(t.ahead[1].Cells[min(t.lo, len(t.ahead[1].Cells)-1)].Text):
+		rows = 2
+	case len(t.ahead) > 0 && id >= 0 && id < len(t.ahead[0].Cells) && string(t.ahead[0].Cells[id].Text) == "Response ID":
+		rows = 1
+	default:
+		return
+	}
+	t.src.Notef("skipped Qualtrics' further header rows: %d", rows)
+	t.ahead = t.ahead[rows:]
+}
+
+var importID = regexp.MustCompile(`^\{\s*["']ImportId["']`)
 
 // isUnits recognises a row that has only dashes and bracketed words: "[kg]", "(years)", "-".
 func isUnits(row *source.Row) bool {

@@ -34,8 +34,12 @@ type table struct {
 	// header is nil if the table has none.
 	header []source.Cell
 	// The table's columns are cells lo to hi-1 of a row.
-	lo, hi  int
-	skipped int
+	lo, hi int
+	// optional counts the last columns that a row may leave out.
+	optional int
+	gaps
+	lastLine int
+	skipped  int
 	// sawTotal means that a row in the middle starts with Total, which is then an ordinary value.
 	sawTotal bool
 	// Storage for the sheet's row, and for the table's part of it.
@@ -44,7 +48,7 @@ type table struct {
 
 // Find sets the fields, the decimal mark and the rows of src.
 func Find(src *source.Source, sheet Sheet) error {
-	t := &table{Sheet: sheet, src: src}
+	t := &table{Sheet: sheet, src: src, gaps: gaps{above: map[int]gap{}}}
 	for cells := 0; len(t.ahead) < sampleRows && (cells < sampleCells || len(t.ahead) < 4); {
 		row, err := t.filledRow()
 		if errors.Is(err, io.EOF) {
@@ -60,8 +64,10 @@ func Find(src *source.Source, sheet Sheet) error {
 	if titles := t.titles(); titles > 0 {
 		src.Notef("skipped the text above the table, which starts at %s %d", src.LineName, t.ahead[titles].Line)
 		t.ahead = t.ahead[titles:]
+		delete(t.above, t.ahead[0].Line)
 	}
 	t.nameColumns()
+	t.surveyGaps()
 	src.Mark, src.Next = t.mark(), t.next
 	return nil
 }
@@ -100,12 +106,17 @@ func filled(row *source.Row) (n int) {
 func (t *table) filledRow() (*source.Row, error) {
 	for {
 		row, err := t.Next()
-		if err != nil || t.isPlainlyData(row) {
-			return row, err
+		if err != nil {
+			return nil, err
 		}
-		if row = row.Unpacked(&t.unpacked); slices.ContainsFunc(row.Cells, isFilled) {
+		if !t.isPlainlyData(row) {
+			row = row.Unpacked(&t.unpacked)
+		}
+		if row.Packed() || slices.ContainsFunc(row.Cells, isFilled) {
+			t.close(row.Line)
 			return row, nil
 		}
+		t.open.add(row)
 		t.skipped++
 	}
 }
@@ -164,7 +175,38 @@ func (t *table) dataRow() (row *source.Row, err error) {
 	}
 }
 
+// next returns the table's next row, which may be one of a gap.
 func (t *table) next() (*source.Row, error) {
+	if t.waiting > 0 {
+		return t.blankRow(), nil
+	}
+	if row := t.held; row != nil {
+		t.held = nil
+		return row, nil
+	}
+	row, err := t.nextFilled()
+	switch {
+	case err == nil:
+		t.lastLine = row.Line
+		if len(t.above) > 0 {
+			t.waiting = t.rowsAbove(row.Line)
+		}
+	case errors.Is(err, io.EOF):
+		t.waiting = t.rowsAtEnd()
+	}
+	if t.waiting > 0 {
+		t.held = row
+		return t.blankRow(), nil
+	}
+	if errors.Is(err, io.EOF) && t.skipped > 0 {
+		t.src.Notef("skipped rows that are blank or repeat the header: %d", t.skipped)
+		t.skipped = 0
+	}
+	return row, err
+}
+
+// nextFilled returns the table's part of the next row that has a filled cell.
+func (t *table) nextFilled() (*source.Row, error) {
 	row, err := t.dataRow()
 	if err == nil && row.Packed() {
 		return row, nil
@@ -172,22 +214,18 @@ func (t *table) next() (*source.Row, error) {
 	if err == nil && !t.sawTotal && looksLikeTotals(row.Cells) {
 		row, err = t.unlessLast(row)
 	}
-	if errors.Is(err, io.EOF) && t.skipped > 0 {
-		t.src.Notef("skipped rows that are blank or repeat the header: %d", t.skipped)
-		t.skipped = 0
-	}
 	if err != nil {
 		return nil, err
 	}
 	cells := row.Cells
-	for t.Ragged && len(cells) < t.hi {
+	for len(cells) < t.hi && (t.Ragged || len(cells) >= t.hi-t.optional) {
 		cells = append(cells, source.Cell{Text: []byte{}})
 	}
 	if len(cells) < t.hi || used(cells) > t.hi || used(cells[:t.lo]) > 0 {
 		return nil, t.misfit(row)
 	}
 	t.row = source.Row{Cells: cells[t.lo:t.hi], Line: row.Line}
-	if row.Numbers != nil {
+	if len(row.Numbers) >= t.hi {
 		t.row.Numbers = row.Numbers[t.lo:t.hi]
 	}
 	return &t.row, nil

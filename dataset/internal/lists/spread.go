@@ -222,6 +222,7 @@ func (s *spreader) spreadRow() (*source.Row, error) {
 		}
 	}
 	s.row.Cells = append(cells, row.Cells[from:]...)
+	s.row.Blank = row.Blank
 	s.row.Record, s.row.Line, s.row.File = row.Record, row.Line, row.File
 	return &s.row, nil
 }

@@ -26,6 +26,9 @@ type Row struct {
 	Stored []int32
 	// Lists has the list of each field that is a [Field.NumberList], which is nil where that is null.
 	Lists [][]float64
+	// Blank means that the row is one of empty cells in a file of text or a workbook. Of such a row, Bare means
+	// that its line has no separator or quote either.
+	Blank, Bare bool
 	// Record is the row's object in a JSON file, and otherwise nil.
 	Record []byte
 	// Line is where the row starts in the file, from 1.
@@ -61,13 +64,13 @@ func (r *Row) Unpacked(spare *Row) *Row {
 	for j := range r.Ends {
 		cells = append(cells, r.Cell(j))
 	}
-	*spare = Row{Cells: cells, Numbers: r.Numbers, Line: r.Line}
+	*spare = Row{Cells: cells, Numbers: r.Numbers, Bare: r.Bare, Line: r.Line}
 	return spare
 }
 
 // Clone returns a copy that stays valid, and is not packed.
 func (r *Row) Clone() *Row {
-	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Line: r.Line, File: r.File}
+	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Blank: r.Blank, Line: r.Line, File: r.File}
 	size := 0
 	for j := range c.Cells {
 		c.Cells[j] = r.Cell(j)

@@ -175,7 +175,7 @@ func (s *sheet) next() (*source.Row, error) {
 	if s.row.Line++; err != nil {
 		return nil, fmt.Errorf("sheet row %d is damaged: %w", s.row.Line, err)
 	}
-	s.row.Cells = s.row.Cells[:0]
+	s.row.Cells, s.row.Bare = s.row.Cells[:0], true // A workbook stores no empty cells.
 	if s.totals[s.row.Line] {
 		return s.next()
 	}

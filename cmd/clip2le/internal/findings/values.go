@@ -66,9 +66,13 @@ func numberText(c dataset.Column, value float64, digits int) string {
 	case c.Kind == "boolean":
 		return "no"
 	case strings.HasPrefix(c.Kind, "date"):
-		return time.Unix(int64(value*secondsADay), 0).UTC().Format(time.DateOnly)
+		return time.Unix(int64((value+c.Offset)*secondsADay), 0).UTC().Format(time.DateOnly)
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 32), 64)
+	if c.Offset != 0 {
+		const exactDigits = 15 // The sum's last digits are the error of adding.
+		rounded, _ = strconv.ParseFloat(strconv.FormatFloat(rounded+c.Offset, 'g', exactDigits, 64), 64)
+	}
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
