@@ -76,6 +76,19 @@ func find(ctx context.Context, opts Options) (string, error) {
 		}
 		return filepath.Abs(opts.Library)
 	}
+	other := offered(opts.Provider)
+	if other != "" && opts.Provider != CUDA {
+		return filepath.Abs(other)
+	}
+	path, err := findCached(ctx, opts)
+	if err != nil && other != "" { // A GPU build in the cache was asked for by name, so it goes first.
+		return filepath.Abs(other)
+	}
+	return path, err
+}
+
+// findCached installs the CPU build if need be.
+func findCached(ctx context.Context, opts Options) (string, error) {
 	r, err := releaseFor(opts.Provider == CUDA)
 	if err != nil {
 		return "", err
@@ -88,7 +101,7 @@ func find(ctx context.Context, opts Options) (string, error) {
 	case r.isIn(dir, hasHash):
 		return filepath.Join(dir, libraryName), nil
 	case r.cuda: // Hundreds of megabytes, and useless without a GPU, so never fetched unasked.
-		return "", noCUDA("cannot use CUDA: ONNX Runtime's GPU build is %v; run `clip2le runtime install --cuda`", r.fault(dir))
+		return "", noCUDA("cannot use CUDA: ONNX Runtime's GPU build is %v; %s", r.fault(dir), howToGetCUDA())
 	}
 	library, err := r.install(ctx, InstallOptions{Offline: opts.Offline})
 	return library.Path, err
@@ -122,11 +135,14 @@ func loadError(path, platform string, err error) error {
 func cudaError(opts Options, err error) error {
 	cause := reason(err)
 	remedy := "it needs an NVIDIA GPU with its driver, and " + cudaNeeds + " on the library path"
+	if offered(CPU) != "" {
+		remedy += ", which " + pipCUDA + " provides"
+	}
 	switch {
 	case strings.Contains(cause, "not enabled in this build") || strings.Contains(cause, "onnxruntime_providers_shared") ||
 		strings.Contains(cause, "onnxruntime_providers_cuda.so: cannot open"):
 		cause = "the loaded ONNX Runtime is a CPU build"
-		remedy = "run `clip2le runtime install --cuda`, and ask for CUDA from a program's first model on"
+		remedy = howToGetCUDA() + ", and ask for CUDA from a program's first model on"
 	case strings.Contains(cause, "device ID") || strings.Contains(cause, "device ordinal"):
 		remedy = "`nvidia-smi -L` lists the devices"
 	case strings.Contains(cause, "no kernel image"):

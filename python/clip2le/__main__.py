@@ -1,4 +1,4 @@
-"""The `clip2le` on the PATH: the command, given the onnxruntime package's library."""
+"""The `clip2le` on the PATH: the command, shown the libraries that pip has installed."""
 
 import os
 import signal
@@ -13,8 +13,8 @@ def main() -> None:
     if sys.platform == "win32":
         # Windows cannot replace a process. The child gets Ctrl-C too, and tidies up first.
         signal.signal(signal.SIGINT, lambda *_: None)
-        sys.exit(subprocess.call(words, env=_binary.environment(words)))
-    os.execve(words[0], words, _binary.environment(words))
+        sys.exit(subprocess.call(words, env=_binary.environment()))
+    os.execve(words[0], words, _binary.environment())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from contextlib import suppress
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,21 +23,39 @@ def path() -> str:
     return str(found)
 
 
-def environment(words: Sequence[str] = ()) -> dict[str, str]:
-    """Return the environment for a command line, with ONNX Runtime's library named in it."""
+def environment() -> dict[str, str]:
+    """Return the command's environment, which shows it the libraries that pip has installed.
+
+    The command chooses among them, since only it knows the provider from flags and config files.
+    """
     variables = dict(os.environ)
-    # The package's library has no CUDA, so a run on a GPU is left to find the command's own.
-    on_gpu = "cuda" in words or "--provider=cuda" in words
-    on_gpu |= variables.get("CLIP2LE_PROVIDER") == "cuda"
-    library = _runtime_library()
-    if library and not on_gpu and not variables.get("CLIP2LE_ORT_LIBRARY"):
-        variables["CLIP2LE_ORT_LIBRARY"] = str(library)
+    variables.setdefault("CLIP2LE_ORT_OFFERED", os.pathsep.join(_runtime_libraries()))
+    if folders := _nvidia_folders():
+        search_path = "PATH" if sys.platform == "win32" else "LD_LIBRARY_PATH"
+        own = [variables[search_path]] if variables.get(search_path) else []
+        variables[search_path] = os.pathsep.join(own + folders)
     return variables
 
 
-def _runtime_library() -> Path | None:
+def _runtime_libraries() -> list[str]:
+    """Return the libraries of the package onnxruntime, that of onnxruntime-gpu first.
+
+    Both install into one folder, so only the GPU build's list of files tells which is its own.
+    """
+    found: list[Path] = []
+    with suppress(metadata.PackageNotFoundError):
+        found += [Path(file.locate()) for file in metadata.files("onnxruntime-gpu") or []]
     package = find_spec("onnxruntime")
-    if package is None or package.origin is None:
-        return None
-    folder = Path(package.origin).parent / "capi"
-    return next((file for pattern in _LIBRARY_PATTERNS for file in folder.glob(pattern)), None)
+    if package is not None and package.origin is not None:
+        found += (Path(package.origin).parent / "capi").glob("*")
+    return [str(file) for file in found if any(map(file.match, _LIBRARY_PATTERNS))]
+
+
+def _nvidia_folders() -> list[str]:
+    """Return the folders in which NVIDIA's wheels keep CUDA and cuDNN."""
+    package = find_spec("nvidia")
+    roots = (package and package.submodule_search_locations) or []
+    patterns = ("*/bin", "*/bin/x86_64") if sys.platform == "win32" else ("*/lib",)
+    return [
+        str(folder) for root in roots for p in patterns for folder in sorted(Path(root).glob(p))
+    ]

@@ -39,7 +39,7 @@ class Job:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=subprocess.PIPE,
-                env=_binary.environment(words) | {"TMPDIR": str(self.folder)},
+                env=_binary.environment() | {"TMPDIR": str(self.folder)},
                 encoding="utf-8",
                 errors="replace",
             )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,14 +26,28 @@ StrPath = str | os.PathLike[str]
 
 
 def load(
-    path: StrPath, *, text_model: StrPath | None = None, image_model: StrPath | None = None
+    path: StrPath,
+    *,
+    text_model: StrPath | None = None,
+    image_model: StrPath | None = None,
+    provider: Literal["cpu", "cuda"] | None = None,
+    device: int | None = None,
 ) -> "Model":
     """Open a model that `save`, or the command's `--save`, wrote. Its labels are strings.
 
     `text_model` and `image_model` say where its pretrained encoders are, if they have moved.
+    With `provider="cuda"` it and they run on the GPU numbered `device`, or fail with the reason.
     """
+    if provider not in (None, "cpu", "cuda"):
+        raise ValueError(f"provider is {provider!r}; use 'cpu' or 'cuda'")
     model = Model(Path(path).read_bytes())
-    model._flags = {"text_model": text_model, "image_model": image_model}
+    model._flags = {
+        "text_model": text_model,
+        "image_model": image_model,
+        "provider": provider,
+        "device": device,
+    }
+    model._runs_here = provider != "cuda" and not device
     try:
         model.classes_ = np.array(model._graph.schema["labels"], dtype=object)
     except Exception as error:  # onnxruntime's own exceptions have no common class
@@ -49,6 +63,8 @@ class Model:
 
     #: The label of each column of a result.
     classes_: NDArray[Any]
+    #: Whether this process may run the graph, which it does on the CPU.
+    _runs_here = True
 
     def __init__(self, onnx: bytes) -> None:
         self._onnx = onnx
@@ -101,6 +117,8 @@ class Model:
         return self._apply(rows, None)
 
     def _run_here(self, rows: Rows | FewRows, output: str) -> Matrix:
+        if not self._runs_here:
+            raise NeedsCommand
         notes: list[Note] = []
         values = self._graph.run(rows, output, notes)
         warn(dict.fromkeys(notes))
@@ -155,9 +173,8 @@ class Model:
         if rows.is_frame and set(self._columns) <= set(rows.names):
             # Other columns need not travel, and one named like a label would be read as one.
             rows = replace(rows, data=rows.data[self._columns])
-        with open_job(
-            Wording(frozenset(self._flags) & {"text_model", "image_model"}), self._progress
-        ) as job:
+        parameters = {"text_model", "image_model"} | (set() if self._runs_here else {"provider"})
+        with open_job(Wording(frozenset(self._flags) & parameters), self._progress) as job:
             model, output = job.folder / "model.onnx", job.folder / "result.npy"
             model.write_bytes(self._onnx)
             data, reading = rows.write(job.folder, images)

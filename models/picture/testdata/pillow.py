@@ -42,7 +42,10 @@ kinds: dict[str, tuple[Image.Image, dict[str, Any]]] = {
     "alpha.tiff": (rgba, {}),
     "group3.tiff": (rgb.convert("1"), {"compression": "group3"}),
     "group4.tiff": (rgb.convert("1"), {"compression": "group4"}),
-    "group4-white-is-zero.tiff": (rgb.convert("1"), {"compression": "group4", "tiffinfo": {262: 0}}),
+    "group4-white-is-zero.tiff": (
+        rgb.convert("1"),
+        {"compression": "group4", "tiffinfo": {262: 0}},
+    ),
     "restart-rows.jpg": (rgb, {"progressive": True, "restart_marker_rows": 1}),
     "restart-422.jpg": (rgb, {"progressive": True, "restart_marker_blocks": 3, "subsampling": 1}),
     "restart-sequential.jpg": (rgb, {"restart_marker_blocks": 1}),
