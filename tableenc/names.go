@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models/pretrained"
@@ -15,9 +16,13 @@ func ReadNames(ctx context.Context, encoder *pretrained.Encoder, labels, descrip
 	const maxTokens = 128 // A description is a sentence or two.
 	texts := make([]string, len(labels))
 	for j, label := range labels {
-		texts[j] = words(label)
-		if descriptions != nil && descriptions[j] != "" {
-			texts[j] += ": " + descriptions[j]
+		switch {
+		case descriptions == nil || descriptions[j] == "":
+			texts[j] = words(label)
+		case strings.ContainsFunc(label, unicode.IsLetter):
+			texts[j] = words(label) + ": " + descriptions[j]
+		default: // A number is only a code for what the description says.
+			texts[j] = words(descriptions[j])
 		}
 	}
 	return encoder.EncodeNames(ctx, texts, "", maxTokens)
