@@ -2,6 +2,7 @@ package train
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
@@ -95,11 +96,14 @@ func (s *labelSide) fit(ctx context.Context, p *patterns) (matrix.Matrix, error)
 	return input, progress.Step(ctx, "running the prior", input.Rows, input.Rows)
 }
 
-// commonScaler centres the columns of x, and scales all by one factor to a mean variance of 1. A factor
-// for each would blow up the rounding error of those that hardly vary. Labels cannot be wild, so it has no bounds.
+// commonScaler centres the columns of x, and scales all by one factor to a mean squared length of 1, which is
+// that of one positive cell. Any longer, and the label code starts out so large that it drowns the feature code
+// beside it. A factor for each column would blow up the rounding error of those that hardly vary. Labels cannot
+// be wild, so it has no bounds.
 func commonScaler(x *matrix.Dense) *scale.Scaler {
 	s := scale.Fit(x)
 	s.Share()
+	kernel.Scale(s.Scale, float32(1/math.Sqrt(float64(x.Cols))), s.Scale)
 	s.Low, s.High = nil, nil
 	return s
 }
