@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
@@ -98,12 +99,7 @@ func firstEqualRows(x matrix.Matrix, labels *matrix.Dense) []int {
 	}
 	first := make([]int, labels.Rows)
 	seen := make(map[uint64]int, labels.Rows)
-	for i := range first {
-		cols, values := scale.StoredRow(x, i)
-		key := hashCells(hashCells(0, values), labels.Row(i))
-		for _, j := range cols {
-			key = mix(key, uint32(j))
-		}
+	for i, key := range rowHashes(x, labels) {
 		for ; ; key++ { // a different row with this key moves ours to the next one
 			other, taken := seen[key]
 			if !taken {
@@ -116,6 +112,22 @@ func firstEqualRows(x matrix.Matrix, labels *matrix.Dense) []int {
 		}
 	}
 	return first
+}
+
+// rowHashes returns a hash of each row's features and labels.
+func rowHashes(x matrix.Matrix, labels *matrix.Dense) []uint64 {
+	const chunkRows = 256
+	hashes := make([]uint64, labels.Rows)
+	parallel.For(labels.Rows, chunkRows, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			cols, values := scale.StoredRow(x, i)
+			hashes[i] = hashCells(hashCells(0, values), labels.Row(i))
+			for _, j := range cols {
+				hashes[i] = mix(hashes[i], uint32(j))
+			}
+		}
+	})
+	return hashes
 }
 
 func hashCells(hash uint64, values []float32) uint64 {

@@ -29,6 +29,9 @@ func divideAsm(n int, dst, x, y *float32)
 func maximumAsm(n int, dst, x, y *float32)
 
 //go:noescape
+func minimumAsm(n int, dst, x, y *float32)
+
+//go:noescape
 func mulAddAsm(n int, dst, x, y *float32)
 
 //go:noescape

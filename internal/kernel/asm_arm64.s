@@ -1597,8 +1597,8 @@ l116:
 l115:
 	RET
 
-// func mulAddAsm(n int, dst, x, y *float32)
-TEXT ·mulAddAsm(SB), NOSPLIT, $0-32
+// func minimumAsm(n int, dst, x, y *float32)
+TEXT ·minimumAsm(SB), NOSPLIT, $0-32
 	MOVD n+0(FP), R0
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
@@ -1607,6 +1607,66 @@ TEXT ·mulAddAsm(SB), NOSPLIT, $0-32
 l117:
 	CMP $8, R0
 	BLT l118
+	FMOVQ 0(R2), F0
+	FMOVQ 16(R2), F1
+	FMOVQ 0(R3), F2
+	FMOVQ 16(R3), F3
+	WORD $0x6ea2e41f // fcmgt v31, v0, v2
+	WORD $0x6e601c5f // bsl v31, v2, v0
+	VMOV V31.B16, V4.B16
+	WORD $0x6ea3e43f // fcmgt v31, v1, v3
+	WORD $0x6e611c7f // bsl v31, v3, v1
+	VMOV V31.B16, V5.B16
+	FMOVQ F4, 0(R1)
+	FMOVQ F5, 16(R1)
+	ADD $32, R1
+	ADD $32, R2
+	ADD $32, R3
+	ADD $-8, R0
+	JMP l117
+l118:
+l119:
+	CMP $4, R0
+	BLT l120
+	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F1
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V2.B16
+	FMOVQ F2, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $-4, R0
+	JMP l119
+l120:
+	CMP $1, R0
+	BLT l121
+l122:
+	FMOVS (R2), F0
+	FMOVS (R3), F1
+	WORD $0x6ea1e41f // fcmgt v31, v0, v1
+	WORD $0x6e601c3f // bsl v31, v1, v0
+	VMOV V31.B16, V2.B16
+	FMOVS F2, (R1)
+	ADD $4, R1
+	ADD $4, R2
+	ADD $4, R3
+	SUBS $1, R0
+	BNE l122
+l121:
+	RET
+
+// func mulAddAsm(n int, dst, x, y *float32)
+TEXT ·mulAddAsm(SB), NOSPLIT, $0-32
+	MOVD n+0(FP), R0
+	MOVD dst+8(FP), R1
+	MOVD x+16(FP), R2
+	MOVD y+24(FP), R3
+	MOVD $constants<>(SB), R19
+l123:
+	CMP $8, R0
+	BLT l124
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 0(R3), F2
@@ -1621,11 +1681,11 @@ l117:
 	ADD $32, R2
 	ADD $32, R3
 	ADD $-8, R0
-	JMP l117
-l118:
-l119:
+	JMP l123
+l124:
+l125:
 	CMP $4, R0
-	BLT l120
+	BLT l126
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	FMOVQ 0(R1), F2
@@ -1635,11 +1695,11 @@ l119:
 	ADD $16, R2
 	ADD $16, R3
 	ADD $-4, R0
-	JMP l119
-l120:
+	JMP l125
+l126:
 	CMP $1, R0
-	BLT l121
-l122:
+	BLT l127
+l128:
 	FMOVS (R2), F0
 	FMOVS (R3), F1
 	FMOVS (R1), F2
@@ -1649,8 +1709,8 @@ l122:
 	ADD $4, R2
 	ADD $4, R3
 	SUBS $1, R0
-	BNE l122
-l121:
+	BNE l128
+l127:
 	RET
 
 // func addReLUAsm(n int, dst, x, y *float32)
@@ -1660,9 +1720,9 @@ TEXT ·addReLUAsm(SB), NOSPLIT, $0-32
 	MOVD x+16(FP), R2
 	MOVD y+24(FP), R3
 	MOVD $constants<>(SB), R19
-l123:
+l129:
 	CMP $8, R0
-	BLT l124
+	BLT l130
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 0(R3), F2
@@ -1682,11 +1742,11 @@ l123:
 	ADD $32, R2
 	ADD $32, R3
 	ADD $-8, R0
-	JMP l123
-l124:
-l125:
+	JMP l129
+l130:
+l131:
 	CMP $4, R0
-	BLT l126
+	BLT l132
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	FMOVQ 0(R19), F2
@@ -1699,11 +1759,11 @@ l125:
 	ADD $16, R2
 	ADD $16, R3
 	ADD $-4, R0
-	JMP l125
-l126:
+	JMP l131
+l132:
 	CMP $1, R0
-	BLT l127
-l128:
+	BLT l133
+l134:
 	FMOVS (R2), F0
 	FMOVS (R3), F1
 	FMOVQ 0(R19), F2
@@ -1716,8 +1776,8 @@ l128:
 	ADD $4, R2
 	ADD $4, R3
 	SUBS $1, R0
-	BNE l128
-l127:
+	BNE l134
+l133:
 	RET
 
 // func reluGradAsm(n int, dst, x, y *float32)
@@ -1727,9 +1787,9 @@ TEXT ·reluGradAsm(SB), NOSPLIT, $0-32
 	MOVD x+16(FP), R2
 	MOVD y+24(FP), R3
 	MOVD $constants<>(SB), R19
-l129:
+l135:
 	CMP $8, R0
-	BLT l130
+	BLT l136
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 0(R3), F2
@@ -1747,11 +1807,11 @@ l129:
 	ADD $32, R2
 	ADD $32, R3
 	ADD $-8, R0
-	JMP l129
-l130:
-l131:
+	JMP l135
+l136:
+l137:
 	CMP $4, R0
-	BLT l132
+	BLT l138
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	FMOVQ 0(R19), F2
@@ -1763,11 +1823,11 @@ l131:
 	ADD $16, R2
 	ADD $16, R3
 	ADD $-4, R0
-	JMP l131
-l132:
+	JMP l137
+l138:
 	CMP $1, R0
-	BLT l133
-l134:
+	BLT l139
+l140:
 	FMOVS (R2), F0
 	FMOVS (R3), F1
 	FMOVQ 0(R19), F2
@@ -1779,8 +1839,8 @@ l134:
 	ADD $4, R2
 	ADD $4, R3
 	SUBS $1, R0
-	BNE l134
-l133:
+	BNE l140
+l139:
 	RET
 
 // func tanhGradAsm(n int, dst, x, y *float32)
@@ -1790,9 +1850,9 @@ TEXT ·tanhGradAsm(SB), NOSPLIT, $0-32
 	MOVD x+16(FP), R2
 	MOVD y+24(FP), R3
 	MOVD $constants<>(SB), R19
-l135:
+l141:
 	CMP $8, R0
-	BLT l136
+	BLT l142
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 0(R3), F2
@@ -1810,11 +1870,11 @@ l135:
 	ADD $32, R2
 	ADD $32, R3
 	ADD $-8, R0
-	JMP l135
-l136:
-l137:
+	JMP l141
+l142:
+l143:
 	CMP $4, R0
-	BLT l138
+	BLT l144
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R3), F1
 	FMOVQ 16(R19), F2
@@ -1826,11 +1886,11 @@ l137:
 	ADD $16, R2
 	ADD $16, R3
 	ADD $-4, R0
-	JMP l137
-l138:
+	JMP l143
+l144:
 	CMP $1, R0
-	BLT l139
-l140:
+	BLT l145
+l146:
 	FMOVS (R2), F0
 	FMOVS (R3), F1
 	FMOVQ 16(R19), F2
@@ -1842,8 +1902,8 @@ l140:
 	ADD $4, R2
 	ADD $4, R3
 	SUBS $1, R0
-	BNE l140
-l139:
+	BNE l146
+l145:
 	RET
 
 // func sqrtAsm(n int, dst, x *float32)
@@ -1852,9 +1912,9 @@ TEXT ·sqrtAsm(SB), NOSPLIT, $0-24
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
 	MOVD $constants<>(SB), R19
-l141:
+l147:
 	CMP $8, R0
-	BLT l142
+	BLT l148
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	WORD $0x6ea1f802 // fsqrt v2, v0
@@ -1864,30 +1924,30 @@ l141:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l141
-l142:
-l143:
+	JMP l147
+l148:
+l149:
 	CMP $4, R0
-	BLT l144
+	BLT l150
 	FMOVQ 0(R2), F0
 	WORD $0x6ea1f801 // fsqrt v1, v0
 	FMOVQ F1, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l143
-l144:
+	JMP l149
+l150:
 	CMP $1, R0
-	BLT l145
-l146:
+	BLT l151
+l152:
 	FMOVS (R2), F0
 	WORD $0x6ea1f801 // fsqrt v1, v0
 	FMOVS F1, (R1)
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l146
-l145:
+	BNE l152
+l151:
 	RET
 
 // func expAsm(n int, dst, x *float32)
@@ -1896,9 +1956,9 @@ TEXT ·expAsm(SB), NOSPLIT, $0-24
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
 	MOVD $constants<>(SB), R19
-l147:
+l153:
 	CMP $8, R0
-	BLT l148
+	BLT l154
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R19), F2
@@ -1975,11 +2035,11 @@ l147:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l147
-l148:
-l149:
+	JMP l153
+l154:
+l155:
 	CMP $4, R0
-	BLT l150
+	BLT l156
 	FMOVQ 0(R2), F0
 	FMOVQ 32(R19), F1
 	FMOVQ 48(R19), F2
@@ -2019,11 +2079,11 @@ l149:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l149
-l150:
+	JMP l155
+l156:
 	CMP $1, R0
-	BLT l151
-l152:
+	BLT l157
+l158:
 	FMOVS (R2), F0
 	FMOVQ 32(R19), F1
 	FMOVQ 48(R19), F2
@@ -2063,8 +2123,8 @@ l152:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l152
-l151:
+	BNE l158
+l157:
 	RET
 
 // func logAsm(n int, dst, x *float32)
@@ -2073,9 +2133,9 @@ TEXT ·logAsm(SB), NOSPLIT, $0-24
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
 	MOVD $constants<>(SB), R19
-l153:
+l159:
 	CMP $8, R0
-	BLT l154
+	BLT l160
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 224(R19), F2
@@ -2176,11 +2236,11 @@ l153:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l153
-l154:
-l155:
+	JMP l159
+l160:
+l161:
 	CMP $4, R0
-	BLT l156
+	BLT l162
 	FMOVQ 0(R2), F0
 	FMOVQ 224(R19), F1
 	FMOVQ 240(R19), F2
@@ -2238,11 +2298,11 @@ l155:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l155
-l156:
+	JMP l161
+l162:
 	CMP $1, R0
-	BLT l157
-l158:
+	BLT l163
+l164:
 	FMOVS (R2), F0
 	FMOVQ 224(R19), F1
 	FMOVQ 240(R19), F2
@@ -2300,8 +2360,8 @@ l158:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l158
-l157:
+	BNE l164
+l163:
 	RET
 
 // func tanhAsm(n int, dst, x *float32)
@@ -2310,9 +2370,9 @@ TEXT ·tanhAsm(SB), NOSPLIT, $0-24
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
 	MOVD $constants<>(SB), R19
-l159:
+l165:
 	CMP $8, R0
-	BLT l160
+	BLT l166
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 448(R19), F2
@@ -2397,11 +2457,11 @@ l159:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l159
-l160:
-l161:
+	JMP l165
+l166:
+l167:
 	CMP $4, R0
-	BLT l162
+	BLT l168
 	FMOVQ 0(R2), F0
 	FMOVQ 448(R19), F1
 	WORD $0x4e211c02 // and v2, v0, v1
@@ -2447,11 +2507,11 @@ l161:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l161
-l162:
+	JMP l167
+l168:
 	CMP $1, R0
-	BLT l163
-l164:
+	BLT l169
+l170:
 	FMOVS (R2), F0
 	FMOVQ 448(R19), F1
 	WORD $0x4e211c02 // and v2, v0, v1
@@ -2497,8 +2557,8 @@ l164:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l164
-l163:
+	BNE l170
+l169:
 	RET
 
 // func sigmoidAsm(n int, dst, x *float32)
@@ -2507,9 +2567,9 @@ TEXT ·sigmoidAsm(SB), NOSPLIT, $0-24
 	MOVD dst+8(FP), R1
 	MOVD x+16(FP), R2
 	MOVD $constants<>(SB), R19
-l165:
+l171:
 	CMP $8, R0
-	BLT l166
+	BLT l172
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 0(R19), F2
@@ -2594,11 +2654,11 @@ l165:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l165
-l166:
-l167:
+	JMP l171
+l172:
+l173:
 	CMP $4, R0
-	BLT l168
+	BLT l174
 	FMOVQ 0(R2), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4ea0d422 // fsub v2, v1, v0
@@ -2643,11 +2703,11 @@ l167:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l167
-l168:
+	JMP l173
+l174:
 	CMP $1, R0
-	BLT l169
-l170:
+	BLT l175
+l176:
 	FMOVS (R2), F0
 	FMOVQ 0(R19), F1
 	WORD $0x4ea0d422 // fsub v2, v1, v0
@@ -2692,8 +2752,8 @@ l170:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l170
-l169:
+	BNE l176
+l175:
 	RET
 
 // func scaleAsm(n int, dst, x *float32, alpha float32)
@@ -2704,9 +2764,9 @@ TEXT ·scaleAsm(SB), NOSPLIT, $0-28
 	MOVD $constants<>(SB), R19
 	FMOVS alpha+24(FP), F0
 	VDUP V0.S[0], V0.S4
-l171:
+l177:
 	CMP $16, R0
-	BLT l172
+	BLT l178
 	FMOVQ 0(R2), F1
 	FMOVQ 16(R2), F2
 	FMOVQ 32(R2), F3
@@ -2722,30 +2782,30 @@ l171:
 	ADD $64, R1
 	ADD $64, R2
 	ADD $-16, R0
-	JMP l171
-l172:
-l173:
+	JMP l177
+l178:
+l179:
 	CMP $4, R0
-	BLT l174
+	BLT l180
 	FMOVQ 0(R2), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
 	FMOVQ F2, 0(R1)
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l173
-l174:
+	JMP l179
+l180:
 	CMP $1, R0
-	BLT l175
-l176:
+	BLT l181
+l182:
 	FMOVS (R2), F1
 	WORD $0x6e21dc02 // fmul v2, v0, v1
 	FMOVS F2, (R1)
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l176
-l175:
+	BNE l182
+l181:
 	RET
 
 // func axpyAsm(n int, dst, x *float32, alpha float32)
@@ -2756,9 +2816,9 @@ TEXT ·axpyAsm(SB), NOSPLIT, $0-28
 	MOVD $constants<>(SB), R19
 	FMOVS alpha+24(FP), F0
 	VDUP V0.S[0], V0.S4
-l177:
+l183:
 	CMP $16, R0
-	BLT l178
+	BLT l184
 	FMOVQ 0(R1), F1
 	FMOVQ 16(R1), F2
 	FMOVQ 32(R1), F3
@@ -2778,11 +2838,11 @@ l177:
 	ADD $64, R1
 	ADD $64, R2
 	ADD $-16, R0
-	JMP l177
-l178:
-l179:
+	JMP l183
+l184:
+l185:
 	CMP $4, R0
-	BLT l180
+	BLT l186
 	FMOVQ 0(R1), F1
 	FMOVQ 0(R2), F2
 	VFMLA V2.S4, V0.S4, V1.S4
@@ -2790,11 +2850,11 @@ l179:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l179
-l180:
+	JMP l185
+l186:
 	CMP $1, R0
-	BLT l181
-l182:
+	BLT l187
+l188:
 	FMOVS (R1), F1
 	FMOVS (R2), F2
 	VFMLA V2.S4, V0.S4, V1.S4
@@ -2802,8 +2862,8 @@ l182:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l182
-l181:
+	BNE l188
+l187:
 	RET
 
 // func axpy4Asm(n int, dst, x0, x1, x2, x3 *float32, a0, a1, a2, a3 float32)
@@ -2823,9 +2883,9 @@ TEXT ·axpy4Asm(SB), NOSPLIT, $0-64
 	VDUP V2.S[0], V2.S4
 	FMOVS a3+60(FP), F3
 	VDUP V3.S[0], V3.S4
-l183:
+l189:
 	CMP $16, R0
-	BLT l184
+	BLT l190
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
 	FMOVQ 32(R1), F6
@@ -2872,11 +2932,11 @@ l183:
 	ADD $64, R4
 	ADD $64, R5
 	ADD $-16, R0
-	JMP l183
-l184:
-l185:
+	JMP l189
+l190:
+l191:
 	CMP $4, R0
-	BLT l186
+	BLT l192
 	FMOVQ 0(R1), F4
 	FMOVQ 0(R2), F5
 	VFMLA V5.S4, V0.S4, V4.S4
@@ -2893,11 +2953,11 @@ l185:
 	ADD $16, R4
 	ADD $16, R5
 	ADD $-4, R0
-	JMP l185
-l186:
+	JMP l191
+l192:
 	CMP $1, R0
-	BLT l187
-l188:
+	BLT l193
+l194:
 	FMOVS (R1), F4
 	FMOVS (R2), F5
 	VFMLA V5.S4, V0.S4, V4.S4
@@ -2914,8 +2974,8 @@ l188:
 	ADD $4, R4
 	ADD $4, R5
 	SUBS $1, R0
-	BNE l188
-l187:
+	BNE l194
+l193:
 	RET
 
 // func affineAsm(n int, dst, x *float32, alpha, beta float32)
@@ -2928,9 +2988,9 @@ TEXT ·affineAsm(SB), NOSPLIT, $0-32
 	VDUP V0.S[0], V0.S4
 	FMOVS beta+28(FP), F1
 	VDUP V1.S[0], V1.S4
-l189:
+l195:
 	CMP $16, R0
-	BLT l190
+	BLT l196
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVQ 32(R2), F4
@@ -2950,11 +3010,11 @@ l189:
 	ADD $64, R1
 	ADD $64, R2
 	ADD $-16, R0
-	JMP l189
-l190:
-l191:
+	JMP l195
+l196:
+l197:
 	CMP $4, R0
-	BLT l192
+	BLT l198
 	FMOVQ 0(R2), F2
 	VMOV V1.B16, V3.B16
 	VFMLA V2.S4, V0.S4, V3.S4
@@ -2962,11 +3022,11 @@ l191:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l191
-l192:
+	JMP l197
+l198:
 	CMP $1, R0
-	BLT l193
-l194:
+	BLT l199
+l200:
 	FMOVS (R2), F2
 	VMOV V1.B16, V3.B16
 	VFMLA V2.S4, V0.S4, V3.S4
@@ -2974,8 +3034,8 @@ l194:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l194
-l193:
+	BNE l200
+l199:
 	RET
 
 // func axpbyAsm(n int, dst, x, y *float32, alpha, beta float32)
@@ -2989,9 +3049,9 @@ TEXT ·axpbyAsm(SB), NOSPLIT, $0-40
 	VDUP V0.S[0], V0.S4
 	FMOVS beta+36(FP), F1
 	VDUP V1.S[0], V1.S4
-l195:
+l201:
 	CMP $16, R0
-	BLT l196
+	BLT l202
 	FMOVQ 0(R3), F2
 	FMOVQ 16(R3), F3
 	FMOVQ 32(R3), F4
@@ -3016,11 +3076,11 @@ l195:
 	ADD $64, R2
 	ADD $64, R3
 	ADD $-16, R0
-	JMP l195
-l196:
-l197:
+	JMP l201
+l202:
+l203:
 	CMP $4, R0
-	BLT l198
+	BLT l204
 	FMOVQ 0(R3), F2
 	WORD $0x6e22dc23 // fmul v3, v1, v2
 	FMOVQ 0(R2), F2
@@ -3030,11 +3090,11 @@ l197:
 	ADD $16, R2
 	ADD $16, R3
 	ADD $-4, R0
-	JMP l197
-l198:
+	JMP l203
+l204:
 	CMP $1, R0
-	BLT l199
-l200:
+	BLT l205
+l206:
 	FMOVS (R3), F2
 	WORD $0x6e22dc23 // fmul v3, v1, v2
 	FMOVS (R2), F2
@@ -3044,8 +3104,8 @@ l200:
 	ADD $4, R2
 	ADD $4, R3
 	SUBS $1, R0
-	BNE l200
-l199:
+	BNE l206
+l205:
 	RET
 
 // func clampAsm(n int, dst, x *float32, lo, hi float32)
@@ -3058,9 +3118,9 @@ TEXT ·clampAsm(SB), NOSPLIT, $0-32
 	VDUP V0.S[0], V0.S4
 	FMOVS hi+28(FP), F1
 	VDUP V1.S[0], V1.S4
-l201:
+l207:
 	CMP $16, R0
-	BLT l202
+	BLT l208
 	FMOVQ 0(R2), F2
 	FMOVQ 16(R2), F3
 	FMOVQ 32(R2), F4
@@ -3096,11 +3156,11 @@ l201:
 	ADD $64, R1
 	ADD $64, R2
 	ADD $-16, R0
-	JMP l201
-l202:
-l203:
+	JMP l207
+l208:
+l209:
 	CMP $4, R0
-	BLT l204
+	BLT l210
 	FMOVQ 0(R2), F2
 	WORD $0x6ea2e41f // fcmgt v31, v0, v2
 	WORD $0x6e621c1f // bsl v31, v0, v2
@@ -3112,11 +3172,11 @@ l203:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l203
-l204:
+	JMP l209
+l210:
 	CMP $1, R0
-	BLT l205
-l206:
+	BLT l211
+l212:
 	FMOVS (R2), F2
 	WORD $0x6ea2e41f // fcmgt v31, v0, v2
 	WORD $0x6e621c1f // bsl v31, v0, v2
@@ -3128,8 +3188,8 @@ l206:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l206
-l205:
+	BNE l212
+l211:
 	RET
 
 // func sumAsm(n int, x *float32) float32
@@ -3141,9 +3201,9 @@ TEXT ·sumAsm(SB), NOSPLIT, $0-20
 	FMOVQ 0(R19), F1
 	FMOVQ 0(R19), F2
 	FMOVQ 0(R19), F3
-l207:
+l213:
 	CMP $16, R0
-	BLT l208
+	BLT l214
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
 	FMOVQ 32(R1), F6
@@ -3158,28 +3218,28 @@ l207:
 	VMOV V11.B16, V3.B16
 	ADD $64, R1
 	ADD $-16, R0
-	JMP l207
-l208:
-l209:
+	JMP l213
+l214:
+l215:
 	CMP $4, R0
-	BLT l210
+	BLT l216
 	FMOVQ 0(R1), F4
 	WORD $0x4e24d405 // fadd v5, v0, v4
 	VMOV V5.B16, V0.B16
 	ADD $16, R1
 	ADD $-4, R0
-	JMP l209
-l210:
+	JMP l215
+l216:
 	CMP $1, R0
-	BLT l211
-l212:
+	BLT l217
+l218:
 	FMOVS (R1), F4
 	WORD $0x4e24d405 // fadd v5, v0, v4
 	VMOV V5.S[0], V0.S[0]
 	ADD $4, R1
 	SUBS $1, R0
-	BNE l212
-l211:
+	BNE l218
+l217:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d400 // fadd v0, v0, v3
@@ -3199,9 +3259,9 @@ TEXT ·maxAsm(SB), NOSPLIT, $0-20
 	FMOVQ 416(R19), F1
 	FMOVQ 416(R19), F2
 	FMOVQ 416(R19), F3
-l213:
+l219:
 	CMP $16, R0
-	BLT l214
+	BLT l220
 	FMOVQ 0(R1), F4
 	FMOVQ 16(R1), F5
 	FMOVQ 32(R1), F6
@@ -3224,11 +3284,11 @@ l213:
 	VMOV V11.B16, V3.B16
 	ADD $64, R1
 	ADD $-16, R0
-	JMP l213
-l214:
-l215:
+	JMP l219
+l220:
+l221:
 	CMP $4, R0
-	BLT l216
+	BLT l222
 	FMOVQ 0(R1), F4
 	WORD $0x6ea0e49f // fcmgt v31, v4, v0
 	WORD $0x6e601c9f // bsl v31, v4, v0
@@ -3236,11 +3296,11 @@ l215:
 	VMOV V5.B16, V0.B16
 	ADD $16, R1
 	ADD $-4, R0
-	JMP l215
-l216:
+	JMP l221
+l222:
 	CMP $1, R0
-	BLT l217
-l218:
+	BLT l223
+l224:
 	FMOVS (R1), F4
 	WORD $0x6ea0e49f // fcmgt v31, v4, v0
 	WORD $0x6e601c9f // bsl v31, v4, v0
@@ -3248,8 +3308,8 @@ l218:
 	VMOV V5.S[0], V0.S[0]
 	ADD $4, R1
 	SUBS $1, R0
-	BNE l218
-l217:
+	BNE l224
+l223:
 	WORD $0x6ea1e41f // fcmgt v31, v0, v1
 	WORD $0x6e611c1f // bsl v31, v0, v1
 	VMOV V31.B16, V0.B16
@@ -3279,9 +3339,9 @@ TEXT ·dotAsm(SB), NOSPLIT, $0-28
 	FMOVQ 0(R19), F0
 	FMOVQ 0(R19), F1
 	FMOVQ 0(R19), F2
-l219:
+l225:
 	CMP $12, R0
-	BLT l220
+	BLT l226
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
 	FMOVQ 32(R1), F5
@@ -3300,11 +3360,11 @@ l219:
 	ADD $48, R1
 	ADD $48, R2
 	ADD $-12, R0
-	JMP l219
-l220:
-l221:
+	JMP l225
+l226:
+l227:
 	CMP $4, R0
-	BLT l222
+	BLT l228
 	FMOVQ 0(R1), F3
 	FMOVQ 0(R2), F4
 	VMOV V0.B16, V5.B16
@@ -3313,11 +3373,11 @@ l221:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l221
-l222:
+	JMP l227
+l228:
 	CMP $1, R0
-	BLT l223
-l224:
+	BLT l229
+l230:
 	FMOVS (R1), F3
 	FMOVS (R2), F4
 	VMOV V0.B16, V5.B16
@@ -3326,8 +3386,8 @@ l224:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l224
-l223:
+	BNE l230
+l229:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	VEXT $8, V0.B16, V0.B16, V3.B16
@@ -3346,9 +3406,9 @@ TEXT ·squaredDistanceAsm(SB), NOSPLIT, $0-28
 	FMOVQ 0(R19), F0
 	FMOVQ 0(R19), F1
 	FMOVQ 0(R19), F2
-l225:
+l231:
 	CMP $12, R0
-	BLT l226
+	BLT l232
 	FMOVQ 0(R1), F3
 	FMOVQ 16(R1), F4
 	FMOVQ 32(R1), F5
@@ -3370,11 +3430,11 @@ l225:
 	ADD $48, R1
 	ADD $48, R2
 	ADD $-12, R0
-	JMP l225
-l226:
-l227:
+	JMP l231
+l232:
+l233:
 	CMP $4, R0
-	BLT l228
+	BLT l234
 	FMOVQ 0(R1), F3
 	FMOVQ 0(R2), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
@@ -3384,11 +3444,11 @@ l227:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l227
-l228:
+	JMP l233
+l234:
 	CMP $1, R0
-	BLT l229
-l230:
+	BLT l235
+l236:
 	FMOVS (R1), F3
 	FMOVS (R2), F4
 	WORD $0x4ea4d465 // fsub v5, v3, v4
@@ -3398,8 +3458,8 @@ l230:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l230
-l229:
+	BNE l236
+l235:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	VEXT $8, V0.B16, V0.B16, V3.B16
@@ -3421,9 +3481,9 @@ TEXT ·expSumAsm(SB), NOSPLIT, $0-36
 	VDUP V2.S[0], V2.S4
 	FMOVS beta+28(FP), F3
 	VDUP V3.S[0], V3.S4
-l231:
+l237:
 	CMP $8, R0
-	BLT l232
+	BLT l238
 	FMOVQ 0(R2), F4
 	FMOVQ 16(R2), F5
 	VMOV V3.B16, V6.B16
@@ -3508,11 +3568,11 @@ l231:
 	ADD $32, R1
 	ADD $32, R2
 	ADD $-8, R0
-	JMP l231
-l232:
-l233:
+	JMP l237
+l238:
+l239:
 	CMP $4, R0
-	BLT l234
+	BLT l240
 	FMOVQ 0(R2), F4
 	VMOV V3.B16, V5.B16
 	VFMLA V4.S4, V2.S4, V5.S4
@@ -3556,11 +3616,11 @@ l233:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $-4, R0
-	JMP l233
-l234:
+	JMP l239
+l240:
 	CMP $1, R0
-	BLT l235
-l236:
+	BLT l241
+l242:
 	FMOVS (R2), F4
 	VMOV V3.B16, V5.B16
 	VFMLA V4.S4, V2.S4, V5.S4
@@ -3604,8 +3664,8 @@ l236:
 	ADD $4, R1
 	ADD $4, R2
 	SUBS $1, R0
-	BNE l236
-l235:
+	BNE l242
+l241:
 	WORD $0x4e21d400 // fadd v0, v0, v1
 	VEXT $8, V0.B16, V0.B16, V4.B16
 	WORD $0x4e24d400 // fadd v0, v0, v4
@@ -3640,9 +3700,9 @@ TEXT ·adamAsm(SB), NOSPLIT, $0-76
 	VDUP V7.S[0], V7.S4
 	FMOVS floor+72(FP), F8
 	VDUP V8.S[0], V8.S4
-l237:
+l243:
 	CMP $4, R0
-	BLT l238
+	BLT l244
 	FMOVQ 0(R2), F9
 	FMOVQ 0(R4), F10
 	WORD $0x6e2adc4b // fmul v11, v2, v10
@@ -3677,11 +3737,11 @@ l237:
 	ADD $16, R3
 	ADD $16, R4
 	ADD $-4, R0
-	JMP l237
-l238:
+	JMP l243
+l244:
 	CMP $1, R0
-	BLT l239
-l240:
+	BLT l245
+l246:
 	FMOVS (R2), F9
 	FMOVS (R4), F10
 	WORD $0x6e2adc4b // fmul v11, v2, v10
@@ -3716,8 +3776,8 @@ l240:
 	ADD $4, R3
 	ADD $4, R4
 	SUBS $1, R0
-	BNE l240
-l239:
+	BNE l246
+l245:
 	RET
 
 DATA constants<>+0(SB)/4, $0x00000000

@@ -36,6 +36,10 @@ func maximumAsm(n int, dst, x, y *float32) {
 	panic("kernel: no assembly")
 }
 
+func minimumAsm(n int, dst, x, y *float32) {
+	panic("kernel: no assembly")
+}
+
 func mulAddAsm(n int, dst, x, y *float32) {
 	panic("kernel: no assembly")
 }

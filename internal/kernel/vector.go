@@ -151,6 +151,20 @@ func Maximum(dst, a, b []float32) {
 	}
 }
 
+// Minimum sets dst to the smaller of a and b, or to a where either is NaN.
+func Minimum(dst, a, b []float32) {
+	if n := len(a); active.asm {
+		minimumAsm(n, first(dst, n), first(a, n), first(b, n))
+		return
+	}
+	for i, v := range a {
+		if b[i] < v {
+			v = b[i]
+		}
+		dst[i] = v
+	}
+}
+
 // MulAdd adds a * b to dst.
 func MulAdd(dst, a, b []float32) {
 	if n := len(a); active.asm {

@@ -48,6 +48,7 @@ var elementwiseKernels = map[string]elementwise{
 	"Multiply":    {Multiply, func(_, x, y float64) float64 { return x * y }, false},
 	"Divide":      {Divide, func(_, x, y float64) float64 { return x / y }, false},
 	"Maximum":     {Maximum, func(_, x, y float64) float64 { return choose(y > x, y, x) }, false},
+	"Minimum":     {Minimum, func(_, x, y float64) float64 { return choose(y < x, y, x) }, false},
 	"MulAdd":      {MulAdd, func(d, x, y float64) float64 { return d + x*y }, true},
 	"ReLUGrad":    {ReLUGrad, func(_, x, y float64) float64 { return choose(y > 0, x, 0) }, false},
 	"TanhGrad":    {TanhGrad, func(_, x, y float64) float64 { return x * (1 - y*y) }, true},

@@ -27,8 +27,8 @@ const (
 	fewestFenceValues = 5
 	// fewestMeasurements is more distinct values than the steps of a rating scale, whose ends are no codes.
 	fewestMeasurements = 20
-	// stripColumns is the number of dense columns that are read together, by one thread.
-	stripColumns = 64
+	// A thread reads a strip of so many dense columns together. A wide one reads memory in longer runs.
+	narrowestStrip, widestStrip = 32, 512
 )
 
 // A column sums up the values of one column, less its outliers.
@@ -51,6 +51,8 @@ func summarise(x matrix.Matrix, visit func(j int, c *column)) []Outliers {
 		byColumn := reshape.Transpose(x)
 		read = func(strip []column, first int) { readSparse(strip, byColumn, first) }
 	}
+	// No column's result depends on its strip, so the strips may follow the number of threads.
+	stripColumns := min(max(cols/parallel.Workers()+1, narrowestStrip), widestStrip)
 	wild := make([][]Outliers, (cols+stripColumns-1)/stripColumns)
 	parallel.For(cols, stripColumns, func(_, lo, hi int) {
 		strip := make([]column, hi-lo)

@@ -13,13 +13,13 @@ const runRows = 32
 // A run sums up a few rows of a strip of dense columns with vector code, which is several times
 // faster than meeting each value.
 type run struct {
-	rows                                       int
-	origin, sum, squares, most, negated, spare []float32 // negated is the most of the negated values
+	rows                                     int
+	origin, sum, squares, most, least, spare []float32
 }
 
 func newRun(strip []column) *run {
 	r, all := &run{}, matrix.NewDense(6, len(strip))
-	r.origin, r.sum, r.squares, r.most, r.negated, r.spare = all.Row(0), all.Row(1), all.Row(2), all.Row(3), all.Row(4), all.Row(5)
+	r.origin, r.sum, r.squares, r.most, r.least, r.spare = all.Row(0), all.Row(1), all.Row(2), all.Row(3), all.Row(4), all.Row(5)
 	for k := range strip {
 		r.origin[k] = float32(strip[k].origin)
 	}
@@ -32,12 +32,11 @@ func (r *run) read(x *matrix.Dense, first int) {
 	clear(r.sum)
 	clear(r.squares)
 	copy(r.most, r.origin)
-	kernel.Scale(r.negated, -1, r.origin)
+	copy(r.least, r.origin)
 	for i := range x.Rows {
 		row := x.Row(i)[first : first+len(r.origin)]
 		kernel.Maximum(r.most, r.most, row)
-		kernel.Scale(r.spare, -1, row)
-		kernel.Maximum(r.negated, r.negated, r.spare)
+		kernel.Minimum(r.least, r.least, row)
 		kernel.Sub(r.spare, row, r.origin)
 		kernel.Add(r.sum, r.sum, r.spare)
 		kernel.MulAdd(r.squares, r.spare, r.spare)
@@ -48,7 +47,7 @@ func (r *run) read(x *matrix.Dense, first int) {
 // outside c's fence, or if the squares are too large or small for float32.
 func (r *run) addTo(c *column, k int) bool {
 	const leastSquares = 1e-30
-	least, most, squares := -r.negated[k], r.most[k], r.squares[k]
+	least, most, squares := r.least[k], r.most[k], r.squares[k]
 	accurate := squares < math.MaxFloat32 && (squares > leastSquares || least == most)
 	if !accurate || least < c.fenceLow || most > c.fenceHigh {
 		return false

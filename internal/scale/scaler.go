@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/matrix"
@@ -117,9 +118,20 @@ func (s *Scaler) ApplyInPlace(x *matrix.Dense) {
 
 // ApplyRow is [Scaler.Apply] for one dense row. dst may be src.
 func (s *Scaler) ApplyRow(dst, src []float32) {
-	for j, v := range src {
-		dst[j] = s.standardise(s.bound(v, j), j)
+	if ordinary := kernel.Dot(src, src) < math.MaxFloat32; !ordinary { // a cell is missing, or large enough to overflow
+		for j, v := range src {
+			dst[j] = s.Cell(v, j)
+		}
+		return
 	}
+	dst = dst[:len(src)]
+	copy(dst, src)
+	if s.Low != nil {
+		kernel.Maximum(dst, dst, s.Low)
+		kernel.Minimum(dst, dst, s.High)
+	}
+	kernel.Sub(dst, dst, s.Shift)
+	kernel.Multiply(dst, dst, s.Scale)
 }
 
 // Filled returns a copy of x with its NaN cells filled, or x itself if it has none.
@@ -180,7 +192,11 @@ func (s *Scaler) bound(v float32, j int) float32 {
 	return v
 }
 
+// standardise gives the same bits as the vector code of [Scaler.ApplyRow], and takes float64 only where that would overflow.
 func (s *Scaler) standardise(v float32, j int) float32 {
+	if centred := v - s.Shift[j]; !math.IsInf(float64(centred), 0) {
+		return centred * s.Scale[j]
+	}
 	return float32((float64(v) - float64(s.Shift[j])) * float64(s.Scale[j]))
 }
 

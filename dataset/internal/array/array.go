@@ -64,6 +64,23 @@ type Type struct {
 
 // Decode fills dst from the first len(dst) numbers of raw.
 func (t Type) Decode(dst []float64, raw []byte) {
+	// Nearly all large arrays are of these two types, and a loop of their own is four times as fast.
+	switch {
+	case t.Kind == 'f' && t.Order == binary.LittleEndian && t.Size == 4:
+		for i := range dst {
+			dst[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:])))
+		}
+	case t.Kind == 'f' && t.Order == binary.LittleEndian && t.Size == 8:
+		for i := range dst {
+			dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(raw[8*i:]))
+		}
+	default:
+		t.decodeAny(dst, raw)
+	}
+}
+
+// decodeAny is [Type.Decode] for every type.
+func (t Type) decodeAny(dst []float64, raw []byte) {
 	for i := range dst {
 		var bits uint64
 		switch b := raw[i*t.Size:]; t.Size {

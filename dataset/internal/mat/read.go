@@ -4,12 +4,13 @@ package mat
 import (
 	"bufio"
 	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/klauspost/compress/zlib"
 
 	"github.com/clip2le/clip2le/dataset/internal/array"
 	"github.com/clip2le/clip2le/dataset/internal/source"

@@ -15,6 +15,7 @@ func vectorFunctions() []function {
 	loops := []loop{
 		plain("add", opAdd), plain("sub", opSub), plain("multiply", opMul), plain("divide", opDiv),
 		binary("maximum", func(b *body, x, y *value) *value { return b.do(opMax, y, x) }),
+		binary("minimum", func(b *body, x, y *value) *value { return b.do(opMin, y, x) }),
 		binary("mulAdd", func(b *body, x, y *value) *value { return b.do(opFMA, b.load(0), x, y) }),
 		binary("addReLU", func(b *body, x, y *value) *value { return b.do(opMax, b.number(0), b.do(opAdd, x, y)) }),
 		binary("reluGrad", func(b *body, grad, out *value) *value {
