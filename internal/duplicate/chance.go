@@ -2,6 +2,7 @@ package duplicate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/clip2le/clip2le/matrix"
 )
@@ -92,7 +93,8 @@ func mostlyCrowds(sizes []int32) bool {
 type frequencies struct {
 	x        matrix.Matrix
 	rows     []int
-	count    map[cell]int32
+	cells    [][]cell  // of each column
+	sorted   []bool    // whether a column's cells are. Most rows are told from chance by their first few columns.
 	variable []int32   // of each column
 	logEmpty []float64 // for each variable, the log of the share of rows that have none of its cells
 	allEmpty float64   // their sum
@@ -101,7 +103,7 @@ type frequencies struct {
 
 func countValues(x matrix.Matrix, rows []int) *frequencies {
 	_, cols := x.Dims()
-	f := &frequencies{x: x, count: map[cell]int32{}, variable: make([]int32, cols)}
+	f := &frequencies{x: x, cells: make([][]cell, cols), sorted: make([]bool, cols), variable: make([]int32, cols)}
 	clash := make([]int, cols) // 1 more than the nearest earlier column that some row fills together with this one
 	cells := 0
 	for _, i := range rows {
@@ -112,7 +114,7 @@ func countValues(x matrix.Matrix, rows []int) *frequencies {
 		f.row = cellsOf(f.row[:0], x, i)
 		cells += len(f.row)
 		for k, c := range f.row {
-			f.count[c]++
+			f.cells[c.column()] = append(f.cells[c.column()], c)
 			if k > 0 {
 				clash[c.column()] = max(clash[c.column()], f.row[k-1].column()+1)
 			}
@@ -127,8 +129,8 @@ func countValues(x matrix.Matrix, rows []int) *frequencies {
 		f.variable[j] = variable
 	}
 	filled := make([]int32, variable+1)
-	for c, count := range f.count {
-		filled[f.variable[c.column()]] += count
+	for j, column := range f.cells {
+		filled[f.variable[j]] += int32(len(column))
 	}
 	for _, count := range filled {
 		logEmpty := f.logShare(int32(len(f.rows)) - count)
@@ -136,6 +138,18 @@ func countValues(x matrix.Matrix, rows []int) *frequencies {
 		f.allEmpty += logEmpty
 	}
 	return f
+}
+
+// count returns the number of rows that have the cell c.
+func (f *frequencies) count(c cell) int32 {
+	column := f.cells[c.column()]
+	if !f.sorted[c.column()] {
+		slices.Sort(column)
+		f.sorted[c.column()] = true
+	}
+	first, _ := slices.BinarySearch(column, c)
+	end, _ := slices.BinarySearch(column, c+1)
+	return int32(end - first)
 }
 
 // logShare returns the log of a count's share of the rows. What was never seen counts as half a row.
@@ -149,7 +163,7 @@ func (f *frequencies) probability(i int) float64 {
 	f.row = cellsOf(f.row[:0], f.x, i)
 	ofFilled, ofEmpty := 0.0, f.allEmpty
 	for _, c := range f.row {
-		ofFilled += f.logShare(f.count[c])
+		ofFilled += f.logShare(f.count(c))
 		if ofFilled < negligible {
 			return math.Exp(negligible)
 		}

@@ -23,9 +23,11 @@ func equalRows(x matrix.Matrix) Groups {
 		var row []cell
 		for i := lo; i < hi; i++ {
 			row = cellsOf(row[:0], x, i)
+			var hash uint64
 			for _, c := range row {
-				hashes[i] += mix(uint64(c))
+				hash += mix(uint64(c))
 			}
+			hashes[i] = hash
 		}
 	})
 	g := alone(rows)
