@@ -46,7 +46,8 @@ func CheckCleanedOutput(path, data string, inputs ...string) error {
 		return notice.Errorf(notice.BadOption, "cannot write %s: the name must end in .csv, .tsv, .jsonl, .json or .parquet", path)
 	}
 	if isPipe(data) {
-		return notice.Errorf(notice.BadOption, "the cleaned table is a copy of the data, and %s can be read only once; save it to a file first", displayName(data))
+		return notice.Errorf(notice.BadOption, "the cleaned table is a copy of the data, and %s can be read only once; save it to a file first", displayName(data)).
+			Trying("cleaned-ids-only", "")
 	}
 	if path == "-" {
 		return nil
@@ -55,8 +56,8 @@ func CheckCleanedOutput(path, data string, inputs ...string) error {
 }
 
 // WriteCleaned copies the file data, from which opts loaded t, to path, with the columns of c after its own.
-// The path ends in .csv, .tsv, .jsonl, .json or .parquet. Where the file's lines are ballots, or data is "", each row
-// has only its id and its text or image.
+// The path ends in .csv, .tsv, .jsonl, .json or .parquet. Where data is "", each row has only its id. Where the
+// file's lines are ballots, or its rows are sparse or are tensors, it has its id and any text or image.
 func WriteCleaned(ctx context.Context, path, data string, opts Options, t *Table, c Cleaning) ([]notice.Note, error) {
 	write := cleanedWriter(path)
 	if write == nil {
@@ -109,7 +110,7 @@ func (c Cleaning) columns(schema Schema, own *tableCopy) []addedColumn {
 	return columns
 }
 
-// labelColumn gives the labels the type that their names have, unless the table declared them to be text.
+// labelColumn gives the labels the type of the table's own column of them. Without one, they are whole numbers or text.
 func (c Cleaning) labelColumn(schema Schema, own *tableCopy) addedColumn {
 	column := addedColumn{Column: source.Column{Name: cleanLabel, Type: source.TextListType}}
 	column.plain = func(row int) string { return schema.labelText(c.Labels[row]) }
@@ -122,7 +123,8 @@ func (c Cleaning) labelColumn(schema Schema, own *tableCopy) addedColumn {
 		names.see([]byte(name))
 	}
 	column.Type = names.conclusion()
-	if names.missing || slices.Contains(own.columns, source.Column{Name: schema.LabelColumn, Type: source.TextType}) {
+	whole := idType(schema.Labels) == source.IntegerType
+	if !whole && !own.hasColumn(schema.LabelColumn, column.Type) || own.hasColumn(schema.LabelColumn, source.TextType) || names.missing {
 		column.Type = source.TextType
 	}
 	column.cell = func(row int) []byte { return []byte(column.plain(row)) }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/dataset/internal/source"
+	"github.com/clip2le/clip2le/matrix"
 )
 
 // tableCopy reads a data file again, with all its columns as they are.
@@ -41,8 +42,11 @@ func isPipe(path string) bool {
 
 // copyOf reads the file once to find each column's type, and to see that its lines are t's rows.
 func copyOf(ctx context.Context, path string, opts Options, t *Table) (*tableCopy, error) {
-	if path == "" || opts.Votes != "" && sameFile(path, opts.Votes) {
-		return heldCopy(t), nil
+	if path == "" {
+		return heldCopy(t, nil), nil
+	}
+	if opts.Votes != "" && sameFile(path, opts.Votes) {
+		return heldCopy(t, t.Content), nil
 	}
 	c := &tableCopy{path: path, opts: opts, table: t}
 	r, err := c.open(ctx)
@@ -50,6 +54,10 @@ func copyOf(ctx context.Context, path string, opts Options, t *Table) (*tableCop
 		return nil, err
 	}
 	defer r.close()
+	// Written cell by cell, such rows would be many times as large, and of no use.
+	if _, sparse := t.Features.(*matrix.Sparse); r.Shape != nil || r.Padded || sparse && r.Contents != nil {
+		return heldCopy(t, t.Content), nil
+	}
 	evidence := make([]typeEvidence, len(r.Fields))
 	err = c.eachLine(ctx, r, func(int) error {
 		for field := range evidence {
@@ -58,7 +66,7 @@ func copyOf(ctx context.Context, path string, opts Options, t *Table) (*tableCop
 		return nil
 	})
 	if errors.Is(err, errChanged) && t.Ballots != nil && t.IDs != nil && opts.Votes == "" && t.Schema.AnnotatorColumns == nil && t.Schema.Features == nil {
-		return heldCopy(t), nil // Its headers showed it to be a file of votes.
+		return heldCopy(t, t.Content), nil // Its headers showed it to be a file of votes.
 	}
 	for field, f := range r.Fields {
 		c.cleanedBefore = c.cleanedBefore || isCleanedColumn(f.Name)
@@ -71,13 +79,17 @@ func copyOf(ctx context.Context, path string, opts Options, t *Table) (*tableCop
 	return c, err
 }
 
-// heldCopy has the columns that the table itself holds as text.
-func heldCopy(t *Table) *tableCopy {
+func (c *tableCopy) hasColumn(name, columnType string) bool {
+	return slices.Contains(c.columns, source.Column{Name: name, Type: columnType})
+}
+
+// heldCopy has the table's ids and the given columns of it, and reads no file.
+func heldCopy(t *Table, contents []ContentColumn) *tableCopy {
 	c := &tableCopy{table: t}
 	if t.IDs != nil {
 		c.columns, c.held = []source.Column{{Name: t.Schema.ID, Type: cmp.Or(t.IDType, source.TextType)}}, [][]string{t.IDs}
 	}
-	for _, content := range t.Content {
+	for _, content := range contents {
 		if content.Name != t.Schema.ID {
 			c.columns = append(c.columns, source.Column{Name: content.Name, Type: source.TextType})
 			c.held = append(c.held, content.Values)

@@ -23,7 +23,8 @@ type enhanceJob struct {
 
 	output, cleaned, prevalence, suspects, annotators, askNext, save, report string
 
-	sample int
+	sample  int
+	idsOnly bool
 }
 
 func (a *app) enhanceCommand() *cobra.Command {
@@ -53,6 +54,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVarP(&job.output, "output", "o", "", "`file` for the soft labels: .csv, .tsv, .parquet, .npy, .npz, .mat, or - for standard output")
 	flags.StringVar(&job.cleaned, "cleaned", "", "`file` for your table with each row's best label and its confidence: .csv, .tsv, .jsonl, .json or .parquet")
+	flags.BoolVar(&job.idsOnly, "cleaned-ids-only", false, "leave your own columns out of --cleaned, all but the id")
 	flags.StringVar(&job.prevalence, "prevalence", "", "`file` for each label's share of all rows, with a 95% interval: "+recordFormats)
 	flags.StringVar(&job.save, "save", "", "ONNX `file` for a model that gives the soft labels of new rows")
 	addReportFlag(cmd, &job.report, "a page to review the result in")
@@ -106,7 +108,7 @@ func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err err
 	return opts, a.checkOutputs(job.inputs(path),
 		output{"-o", job.output, dataset.CheckOutput},
 		output{"--cleaned", job.cleaned, func(cleaned string, inputs ...string) error {
-			return dataset.CheckCleanedOutput(cleaned, job.data.ownTable(path), inputs...)
+			return dataset.CheckCleanedOutput(cleaned, job.ownTable(path), inputs...)
 		}},
 		output{"--prevalence", job.prevalence, checkRecordsOutput},
 		output{"--suspects", job.suspects, checkRecordsOutput},
@@ -114,6 +116,14 @@ func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err err
 		output{"--ask-next", job.askNext, checkRecordsOutput},
 		output{"--save", job.save, atomicfile.Check},
 		output{"--report", job.report, atomicfile.Check})
+}
+
+// ownTable returns the file that the cleaned table copies, or "" for none.
+func (job *enhanceJob) ownTable(path string) string {
+	if job.idsOnly {
+		return ""
+	}
+	return job.data.ownTable(path)
 }
 
 func (a *app) enhance(ctx context.Context, path string, job *enhanceJob) error {
@@ -189,7 +199,7 @@ func (a *app) writeEnhanced(ctx context.Context, job *enhanceJob, data string, m
 			return dataset.Write(path, table.Frame(table.Schema.Labels, made.Distribution))
 		}),
 		file(job.cleaned, func(path string) error {
-			notes, err := clip2le.WriteCleaned(ctx, path, job.data.ownTable(data), job.data.options(), table, made.FullFit)
+			notes, err := clip2le.WriteCleaned(ctx, path, job.ownTable(data), job.data.options(), table, made.FullFit)
 			a.notify(notes...)
 			return err
 		}),

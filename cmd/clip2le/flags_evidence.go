@@ -58,9 +58,9 @@ func (f *evidenceFlags) load(ctx context.Context, a *app, table *dataset.Table, 
 	return nil
 }
 
-// ownTable returns the file that a cleaned table copies: the data, unless that is the file of votes.
+// ownTable returns the file that a cleaned table copies: the data, unless that is votes on standard input.
 func (f *dataFlags) ownTable(path string) string {
-	if path == f.Votes {
+	if path == stdio && f.Votes == stdio {
 		return ""
 	}
 	return path

@@ -18,7 +18,7 @@ type flagSection struct {
 // enhanceSections runs from what most users need to what few do.
 var enhanceSections = []flagSection{
 	{"Everyday flags", strings.Fields("output labels votes id text suspects cleaned verified report save")},
-	{"More outputs", strings.Fields("annotators ask-next prevalence")},
+	{"More outputs", strings.Fields("annotators ask-next prevalence cleaned-ids-only")},
 	{"More evidence", strings.Fields("labels-are known predictions machines label-names mass")},
 	{"Reading the data", strings.Fields("labels-file annotator-columns annotator-id no-answer tag-separator features categorical image sheet encoding")},
 	{"Text and image models", strings.Fields("text-model text-prompt image-model")},

@@ -65,7 +65,7 @@ func TestVotesGiveEveryList(t *testing.T) {
 		rows   int
 	}{
 		"suspects.csv": {"row,score,labels,id,given,suggested,chance_wrong,flagged\n", 300},
-		"people.csv":   {"annotator,ballots,agreement,reliability,leans_to\n", synth.Listeners},
+		"people.csv":   {"annotator,ballots,agreement,reliability,leans_to,accuracy\n", synth.Listeners},
 		"next.csv":     {"row,gain,ballots,id\n", 300},
 	} {
 		if text := fileText(t, path); !strings.HasPrefix(text, want.header) || len(csvRows(t, path)) != want.rows+1 {

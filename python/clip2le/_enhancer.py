@@ -1,7 +1,7 @@
 """LabelEnhancer: the command's `enhance`."""
 
-from collections.abc import Mapping
-from pathlib import Path
+import warnings
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,16 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from . import _review
+from . import _findings, _review
+from ._command import Flags
 from ._estimator import Estimator, Fitting, method_flags
+from ._evidence import evidence_flags, machines_flag
 from ._feed import Matrix
 from ._inputs import read_labelled
-from ._known import write_known
 from ._labels import Labels
 from ._model import StrPath
+from ._notices import PREVALENCE, Clip2leWarning
 from ._report import Report
 from ._results import like
-from ._rows import Columns
+from ._rows import Columns, library_of
 
 
 class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -31,6 +33,9 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         or the largest of its degrees. None tells it from the data, and says which it took.
     mass : float or None
         The share of a row's distribution that its labels just pass. It implies "top".
+    machines : str, list or None
+        The annotators that are models or rules, by name or glob, such as "llm_*". People and
+        verified rows then define what is right.
     text, image, categorical : column, list of columns, or None
         Columns of free text, of image paths, and of numbers or many words that are categories, by
         name or position. A categorical dtype needs no mention, nor does an X that is only texts.
@@ -61,11 +66,23 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         The soft labels. A data frame, with the caller's index, if the data came in one.
     classes_ : array
         The label of each column, as the caller's own values.
+    cleaned_ : pandas.DataFrame or None
+        Each row's best label, under the index of X: `clean_label`, `clean_confidence` and
+        `clean_changed`. Where some rows are model-labelled `clean_origin` says which, and a rating
+        scale has `clean_mean` and `clean_spread`. None unless the method is "posterior".
+    prevalence_ : pandas.DataFrame or None
+        Each label's `share` of all rows, and `low` and `high` of a 95% interval. That takes the rows
+        that people answered for a random sample. None unless the method is "posterior".
+    agreement_ : dict or None
+        Krippendorff's `alpha`, its `level`, the `rows` with several ballots, and a Series `by_label`.
     suspects_ : pandas.DataFrame
         All rows, the most likely wrong first: `row` (the position), `given`, `suggested`,
         `chance_wrong`, `flagged` and `score`. The labels are lists, unless y had one class a row.
     annotators_ : pandas.DataFrame or None
-        Each person's `ballots`, `agreement`, `reliability` and `leans_to`, if the votes name them.
+        Each person's `ballots`, `agreement`, `reliability`, `leans_to` and estimated `accuracy`, if
+        the votes name them. Where they apply, also `verified_ballots`, `verified_accuracy`, `machine`.
+    confusions_ : dict of pandas.DataFrame, or None
+        Each annotator's chance of each answer, with a row for each true label.
     ask_next_ : pandas.DataFrame or None
         All rows, by the `gain` expected of one more ballot. None for top labels.
     labels_are_ : str or None
@@ -75,7 +92,8 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
     notes_ : list of Note
         All that was filled, guessed or left out, and every warning.
     summary_ : dict
-        The command's summary, with the `self_check` on held-back ballots if there was one.
+        The command's summary, with the `self_check` on held-back ballots if there was one, and
+        under `machines` whether each can replace a person.
     model_ : Model
         All that new rows need, without the results above.
     """
@@ -85,6 +103,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         *,
         labels_are: Literal["votes", "consensus", "top"] | None = None,
         mass: float | None = None,
+        machines: str | Collection[Hashable] | None = None,
         text: Columns = None,
         image: Columns = None,
         categorical: Columns = None,
@@ -104,6 +123,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
     ) -> None:
         self.labels_are = labels_are
         self.mass = mass
+        self.machines = machines
         self.text = text
         self.image = image
         self.categorical = categorical
@@ -121,12 +141,21 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, X: Any = None, y: Any = None, *, votes: Any = None, known: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        votes: Any = None,
+        known: Any = None,
+        verified: Any = None,
+        pred_probs: Any = None,
+    ) -> Self:
         """Recover the soft labels of X.
 
         Parameters
         ----------
-        X : data frame, array, sparse matrix, sequence of texts, or None beside votes
+        X : data frame, array, sparse matrix, sequence of texts, or None beside votes or pred_probs
         y : a class for each row, a collection of tags for each, or a matrix of 0/1 or of counts
             None or NaN is unknown.
         votes : data frame, in place of y
@@ -135,12 +164,21 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         known : data frame
             The true distributions, or many people's counts, of a few rows, to calibrate to. It has
             a column for each label, and those rows' index or a column of ids, as votes have.
+        verified : Series, dict or data frame
+            The labels that you have checked, by the index of X. Or a data frame with a column
+            `label`, whose rows are named as those of `known`. They stay, and are not flagged.
+        pred_probs : array or data frame, rows x labels
+            Your own model's out-of-fold probabilities or logits. An array's columns are the sorted
+            labels, as scikit-learn's are. A data frame's are found by name, and its rows as those
+            of `known`. A row that is left out, or is all NaN, has no prediction.
         """
+        if X is None and votes is None and y is not None and pred_probs is not None:
+            X = pd.DataFrame(index=y.index if library_of(y) == "pandas" else range(len(y)))
         with self._fitting(X, y, votes) as fitting:
-            self._enhance(fitting, None if known is None else write_known(known, X, fitting))
+            self._enhance(fitting, evidence_flags(X, fitting, known, verified, pred_probs))
         return self
 
-    def _enhance(self, fitting: Fitting, known: Path | None) -> None:
+    def _enhance(self, fitting: Fitting, evidence: Flags) -> None:
         folder, labels = fitting.job.folder, fitting.labels
         is_posterior = self.method == "posterior"
         has_annotators = is_posterior and labels.annotators is not None
@@ -149,12 +187,17 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         suspects = folder / "suspects.jsonl"
         annotators = folder / "annotators.jsonl" if has_annotators else None
         questions = folder / "questions.jsonl" if has_questions else None
+        cleaned = folder / "cleaned.parquet" if is_posterior else None
         summary = fitting.run(
             "enhance",
             **method_flags(self.method, self.method_params, self.recode),
             labels_are=self.labels_are,
             mass=self.mass,
-            known=known,
+            **evidence,
+            machines=machines_flag(self.machines, fitting),
+            cleaned=cleaned,
+            cleaned_ids_only=is_posterior,
+            prevalence=folder / "prevalence.csv" if is_posterior else None,
             output=soft,
             report=page,
             suspects=suspects,
@@ -163,6 +206,10 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         )
         self.classes_ = labels.classes
         self.distribution_ = like(fitting.rows, np.load(soft), labels.classes)
+        self.cleaned_ = _review.cleaned(cleaned, fitting) if cleaned else None
+        self._prevalence = _findings.prevalence(summary, fitting)
+        self.agreement_ = _findings.agreement(summary, fitting)
+        self.confusions_ = _findings.confusions(summary, fitting)
         self.suspects_ = _review.suspects(suspects, fitting)
         self.annotators_ = _review.annotators(annotators, fitting) if annotators else None
         self.ask_next_: pd.DataFrame | None = (
@@ -171,6 +218,15 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.labels_are_: str | None = summary.get("labels_are")
         self.report_ = Report(page.read_text(encoding="utf-8"))
         self.summary_ = {key: value for key, value in summary.items() if key not in _NOT_KEPT}
+
+    @property
+    def prevalence_(self) -> pd.DataFrame | None:
+        """Each label's share of all rows. A doubt about its intervals is issued here, not by `fit`."""
+        shares = self._prevalence
+        for note in self.notes_:
+            if note.kind == PREVALENCE and note.warning:
+                warnings.warn(note.text, Clip2leWarning, stacklevel=2)
+        return shares
 
     def _has_answers(self, labels: Labels) -> bool:
         """Tell whether the labels are people's answers, of which one more could be asked."""
@@ -210,5 +266,9 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.report_._repr_html_ if hasattr(self, "report_") else super()._repr_html_
 
 
-# The parts of the command's summary that name temporary files, or spell advice as flags.
-_NOT_KEPT = ("output", "suspects", "annotators", "ask_next", "model", "report", "notes", "notices")
+# The parts of the command's summary that name temporary files, spell advice as flags, or have an
+# attribute of their own and may be large.
+_NOT_KEPT = (
+    *("output", "cleaned", "prevalence_file", "suspects", "annotators", "ask_next", "model"),
+    *("report", "notes", "notices", "confusions"),
+)

@@ -18,7 +18,7 @@ from ._command import Flags, Job, open_job
 from ._inputs import read_labelled
 from ._labels import Labels, label_names
 from ._model import Model, StrPath
-from ._notices import FILE_FLAGS, Note, Wording, warn
+from ._notices import FILE_FLAGS, FIT_ARGUMENTS, Note, Wording, warn
 from ._rows import Columns, Rows
 
 # The flags that `apply` shares with a fit.
@@ -96,8 +96,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         flags = self._shared_flags()
         flags |= {role: ",".join(chosen) for role, chosen in columns.items() if chosen}
         arguments = [*self.get_params(deep=False), "votes"]
-        if has_fit_parameter(self, "known"):
-            arguments.append("known")
+        arguments += [name for name in FIT_ARGUMENTS if has_fit_parameter(self, name)]
         with open_job(Wording(frozenset(arguments)), self.progress) as job:
             data, reading = rows.write(job.folder, columns["image"])
             flags |= {**reading, **labels.write(job.folder, names)}

@@ -22,7 +22,9 @@ def read_labelled(
             raise ValueError("give y or votes, not both")
         return read_votes(votes, None if X is None else read_rows(X), separator, classes)
     if X is None:
-        raise ValueError("X is None; only votes can be fitted without features")
+        raise ValueError(
+            "X is None; only votes, or y with pred_probs, can be fitted without features"
+        )
     rows = read_rows(X)
     labels = read_labels(y, separator, classes)
     if len(labels.values) != len(rows):

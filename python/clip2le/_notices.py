@@ -36,7 +36,11 @@ class Note:
 # Nearly every fit has notes of these kinds. Unless they warn, they are only kept in `notes_`.
 _ROUTINE_KINDS = frozenset(
     {"ballots", "block-weights", "codes-unused", "encoded", "fitted-rows", "labels", "sharpness"}
+    | {"not-in-model"}
 )
+
+#: Notes of this kind concern only `prevalence_`, which issues them when it is read.
+PREVALENCE = "prevalence"
 
 # Errors of any other kind are about the data or an argument.
 _EXCEPTIONS: dict[str, type[Exception]] = {
@@ -52,10 +56,16 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
 FILE_FLAGS = frozenset(
     {"annotator-columns", "features", "id", "labels", "labels-file", "output", "save", "sheet"}
     | {"annotators", "ask-next", "json", "progress", "quiet", "report", "suspects"}
+    | {"cleaned", "cleaned-ids-only", "prevalence"}
 )
-_FIT_ARGUMENTS = frozenset({"known", "votes"})
+FIT_ARGUMENTS = frozenset({"known", "pred_probs", "verified", "votes"})
 _COLUMN_ARGUMENTS = frozenset({"categorical", "image", "text"})
-_RENAMED = {"param": "method_params", "seed": "random_state", "threads": "n_jobs"}
+_RENAMED = {
+    "param": "method_params",
+    "predictions": "pred_probs",
+    "seed": "random_state",
+    "threads": "n_jobs",
+}
 
 _FLAG = re.compile(r'(?<![\w-])--([a-z][a-z-]*[a-z])|"--([a-z][a-z-]*[a-z])"')
 
@@ -97,7 +107,7 @@ class Wording:
             return ""
         if flag == "no-recode":
             return name if "recode" in self.arguments else ""
-        if name in _FIT_ARGUMENTS:
+        if name in FIT_ARGUMENTS:
             return f"fit(..., {name}=...)" if name in self.arguments else ""
         if name in self.arguments:
             return f"{name}={_literal(name, value)}"
@@ -124,6 +134,8 @@ def warn(notes: Iterable[Note]) -> None:
     while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("clip2le", "contextlib"):
         level, frame = level + 1, frame.f_back
     for note in notes:
+        if note.kind == PREVALENCE:
+            continue
         if note.warning:
             warnings.warn(note.text, Clip2leWarning, stacklevel=level)
         elif note.kind not in _ROUTINE_KINDS:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
+import pyarrow.parquet as pq
 
 from ._estimator import Fitting
 from ._labels import unique_names
@@ -31,6 +32,10 @@ _ANNOTATORS = {
     "agreement": pa.float64(),
     "reliability": pa.float64(),
     "leans_to": pa.string(),
+    "accuracy": pa.float64(),
+    "verified_ballots": pa.int64(),
+    "verified_accuracy": pa.float64(),
+    "machine": pa.int64(),
 }
 
 
@@ -54,6 +59,20 @@ def suspects(path: Path, fitting: Fitting) -> pd.DataFrame:
     return table.set_axis(fitting.rows.index[table["row"]])
 
 
+def cleaned(path: Path, fitting: Fitting) -> pd.DataFrame:
+    """Read the columns that cleaning adds. `clean_label` holds lists where rows have tags."""
+    lines = pq.read_table(path)
+    added = [name for name in lines.column_names if name.startswith("clean_")]
+    table = lines.select(added[1:]).to_pandas().astype({"clean_changed": bool})
+    names = lines["clean_label"]
+    if pa.types.is_list(names.type):
+        table.insert(0, "clean_label", _label_lists(names, fitting))
+    else:
+        positions = _positions(names.cast(pa.string()), fitting.names)
+        table.insert(0, "clean_label", _labels_at(positions, fitting).infer_objects())
+    return table.set_axis(fitting.rows.index)
+
+
 def annotators(path: Path, fitting: Fitting) -> pd.DataFrame | None:
     """Read the annotators. There are none unless the labels were taken as votes."""
     people = fitting.labels.annotators
@@ -61,6 +80,11 @@ def annotators(path: Path, fitting: Fitting) -> pd.DataFrame | None:
         return None
     lines = _read(path, _ANNOTATORS)
     table = lines.drop_columns("annotator").to_pandas()
+    if lines["verified_ballots"].null_count:
+        table = table.drop(columns=["verified_ballots", "verified_accuracy"])
+    machine = table.pop("machine")
+    if machine.notna().all():
+        table["machine"] = machine.astype(bool)
     table["leans_to"] = _labels_at(_positions(lines["leans_to"], fitting.names), fitting)
     who = people[_positions(lines["annotator"], unique_names(people))]
     return table.set_axis(pd.Index(who, name="annotator"))
