@@ -8,7 +8,7 @@ export GOFLAGS += -trimpath
 export ORT_DISABLE_TELEMETRY := 1
 export INTEROP_PYTHON := $(abspath $(VENV))/bin/python
 
-.PHONY: build demo test test-interop test-python test-ports bench results lint venv dist wheel
+.PHONY: build demo test test-interop test-python test-ports test-cuda bench results lint venv dist wheel
 
 build:
 	go build -o bin/clip2le ./cmd/clip2le
@@ -39,6 +39,14 @@ test-ports:
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build $(THROWAWAY) ./cmd/clip2le
 	CGO_ENABLED=0 GOARCH=arm64 go test -short -exec qemu-aarch64 ./internal/kernel ./internal/parallel
 
+# Needs an NVIDIA GPU, so CI does not run it. DEVICE is the GPU's number.
+DEVICE ?= 0
+
+test-cuda: build
+	@nvidia-smi -L || { echo 'make test-cuda needs an NVIDIA GPU and its driver, and nvidia-smi finds none' >&2; exit 1; }
+	test -n "$$CLIP2LE_ORT_LIBRARY" || bin/clip2le runtime install --cuda
+	go test -tags cuda -count 1 -timeout 0 -v ./e2e/cuda -device $(DEVICE)
+
 bench: build venv
 	bin/clip2le runtime install
 	go test -tags bench -count 1 -timeout 0 -v -run '$(RUN)' ./bench
@@ -51,7 +59,7 @@ results: build venv
 
 lint: venv node_modules bin/golangci-lint
 	! gofmt -l $$(git ls-files '*.go') | grep .
-	go vet -tags interop,bench ./...
+	go vet -tags interop,bench,cuda ./...
 	bin/golangci-lint run
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .

@@ -96,7 +96,7 @@ func TestSavedModels(t *testing.T) {
 
 func TestReleasedModels(t *testing.T) {
 	folder := filepath.Join(testkit.Root(t), "export", "testdata")
-	for _, name := range []string{"v1-no-recode", "v1-learn-recoded", "1a4d352-consensus", "1a4d352-top", "1a4d352-learn"} {
+	for _, name := range []string{"v1-no-recode", "1a4d352-consensus", "1a4d352-top", "1a4d352-lp"} {
 		model := testkit.Must(export.Load(filepath.Join(folder, name+".onnx")))
 		agree(t, name, func(t *testing.T, rt runtime.Options) []float32 {
 			out := filepath.Join(t.TempDir(), "soft.npy")

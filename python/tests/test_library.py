@@ -60,5 +60,5 @@ def test_a_model_loaded_for_cuda_never_falls_back_on_the_cpu(tmp_path: Path) -> 
     path = tmp_path / "model.onnx"
     clip2le.LabelEnhancer(recode=False).fit(X, X[:, 0] > 0).save(path)
     assert clip2le.load(path, provider="cpu").predict_proba(X).shape == (40, 2)
-    with pytest.raises(RuntimeError, match="cannot use CUDA"):
+    with pytest.raises(ValueError, match="cannot use CUDA"):
         clip2le.load(path, provider="cuda", device=99).predict_proba(X)

@@ -19,6 +19,8 @@ type Snapshot struct {
 	repo, revision string
 	commit         string // Empty until it is known.
 	reached        bool   // The hub has answered.
+	// absent holds the files that the hub lacks, until it names the commit.
+	absent []string
 	// offline, if set, is why only the cache serves.
 	offline error
 }
@@ -71,10 +73,14 @@ func (s *Snapshot) Fetch(ctx context.Context, file string) (string, error) {
 		s.commit, s.offline = s.store.commitOf(s.revision), err
 		return s.Fetch(ctx, file)
 	case err != nil:
-		s.recordAbsence(file, err)
+		s.noteAbsence(file, err)
 		return "", fmt.Errorf("%s: %w", file, err)
 	}
 	s.commit, s.reached = v.commit, true
+	for _, absent := range s.absent {
+		s.store.recordAbsence(s.commit, absent)
+	}
+	s.absent = nil
 
 	path := s.store.snapshot(v.commit, file)
 	err = s.store.add(ctx, path, v.etag, func(blob string) error {
@@ -97,12 +103,17 @@ func (s *Snapshot) notCached(file string) error {
 	return fmt.Errorf("%w; if the model has no such file, name its folder %s instead", err, s.store.snapshot(s.commit, ""))
 }
 
-// recordAbsence keeps the hub's word, if err is such, that a commit has no such file.
-// Some mirrors name no commit in that answer, which is then about the one that they gave before.
-func (s *Snapshot) recordAbsence(file string, err error) {
+// noteAbsence keeps the hub's word, if err is such, that there is no such file. Some mirrors name no
+// commit in that answer, which is then about the one that they name for another file, before or after.
+func (s *Snapshot) noteAbsence(file string, err error) {
 	answer, ok := errors.AsType[notFound](err)
-	if commit := cmp.Or(answer.commit, s.commit); ok && namePattern.MatchString(commit) && (s.reached || answer.commit != "") {
-		s.store.recordAbsence(commit, file)
+	switch {
+	case ok && namePattern.MatchString(answer.commit):
+		s.store.recordAbsence(answer.commit, file)
+	case ok && s.reached:
+		s.store.recordAbsence(s.commit, file)
+	case ok:
+		s.absent = append(s.absent, file)
 	}
 }
 
