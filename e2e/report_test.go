@@ -25,13 +25,13 @@ addEventListener("load", () => seen.textContent = JSON.stringify([...document.qu
   const page = frame.contentDocument;
   return {
     name: frame.src + " at " + frame.width,
-    text: page.body.innerText,
+    text: page.body.textContent,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     thumbnails: page.querySelectorAll(".thumbnails img").length,
     broken: [...page.images].filter(image => image.naturalWidth == 0).length,
-    spilt: [...page.querySelectorAll(".card")].filter(card => card.scrollWidth > card.clientWidth).length,
+    spilt: [...page.querySelectorAll(".card, .scroll, figure")].filter(card => card.scrollWidth > card.clientWidth).length,
     figures: page.querySelectorAll("figure img").length,
-    foreign: page.querySelectorAll("script, marquee, link, a").length,
+    foreign: page.querySelectorAll("script, marquee, link, a:not([href^='#'])").length,
   };
 })));
 </script>`

@@ -41,7 +41,7 @@ test("keys decide, undo and skip, and the download has the decisions", async (t)
   const download = page.waitForEvent("download");
   await page.getByRole("link", { name: "Cleaned table" }).click();
   const cleaned = readFileSync(await (await download).path(), "utf8");
-  assert.match(cleaned, new RegExp(`^${first},.*,${third},1,`, "m"));
+  assert.match(cleaned.split("\n").find((line) => line.startsWith(`${first},`)) ?? "", new RegExp(`,${third},1,`));
 
   await page.getByRole("button", { name: "Finish the review" }).click();
   assert.deepEqual(await ended, [0, null]);

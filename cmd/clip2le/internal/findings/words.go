@@ -55,6 +55,18 @@ func (f *Findings) List(labels []int) string {
 	return suggest.Abridge(names, listedLabels)
 }
 
+// GivenText names a row's given labels. Of tied classes only one can be right.
+func (f *Findings) GivenText(r Row) string {
+	if r.Tied && len(r.Given) <= listedLabels {
+		var names []string
+		for _, j := range r.Given {
+			names = append(names, f.Label(j))
+		}
+		return strings.Join(names, " or ")
+	}
+	return f.List(r.Given)
+}
+
 // Quoted is [Findings.List] for the middle of a sentence, where a label such as "not sure" would mislead.
 func (f *Findings) Quoted(labels []int) string { return f.quotedWith(labels, ", ") }
 

@@ -57,15 +57,15 @@ func (v *view) agreement() section {
 	}
 	t := tabular.Table{
 		Note:   "A label's own alpha says how far people agree on whether it applies. One that is far below the rest may need a clearer definition.",
-		Header: []string{"Label", "Rows", "Alpha"}, Keys: 1,
+		Header: []string{"Label", "Votes", "Alpha"}, Keys: 1,
 	}
-	shown := v.inOrder(findings.Largest(v.positives, listedLabels))
+	shown := v.inOrder(findings.Largest(v.given, listedLabels))
 	if len(shown) < len(v.Order) {
 		t.Note += fmt.Sprintf(" These are the %d most common of %s labels; --json has all.", len(shown), findings.Number(len(v.Order)))
 	}
 	var links []string
 	for _, j := range shown {
-		t.Rows = append(t.Rows, tabular.Texts(v.Label(j), findings.Number(v.positives[j]), twoDecimals(a.ByLabel[j])))
+		t.Rows = append(t.Rows, tabular.Texts(v.Label(j), findings.Number(v.given[j]), twoDecimals(a.ByLabel[j])))
 		if v.inReview {
 			links = append(links, fmt.Sprint("./?label=", j))
 		}

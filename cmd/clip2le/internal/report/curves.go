@@ -52,7 +52,7 @@ func (v *view) sharpness(context.Context) (section, error) {
 	}
 	flat := 1 / float64(v.Table.Labels.Cols)
 	step := max(slices.Max(slices.Concat(series...))-flat, flat/10) / peakBins
-	p := newPlot("largest degree of a row", "share of rows")
+	p := newPlot("a row's largest share", "share of rows")
 	for k, tops := range series {
 		points := make(plotter.XYs, peakBins+1)
 		for bin := range points {
@@ -61,16 +61,16 @@ func (v *view) sharpness(context.Context) (section, error) {
 		for _, top := range tops {
 			points[min(max(int((top-flat)/step), 0), peakBins-1)].Y += 1 / float64(len(tops))
 		}
-		line, err := addLine(p, []string{"recovered", "truth"}[k], []color.Color{blue, orange}[k], points)
+		line, err := addLine(p, []string{"soft labels", "truth"}[k], []color.Color{blue, orange}[k], points)
 		if err != nil {
 			return section{}, err
 		}
 		line.StepStyle = plotter.PostStep
 	}
 	p.Y.Max *= 1.3 // room for the legend
-	f, err := render(p, curveHeight, fmt.Sprintf("Each row's largest degree. The uniform distribution has %.3g, at the left end.", flat))
+	f, err := render(p, curveHeight, fmt.Sprintf("How large the top share of a soft label is. Equal shares would give %.3g, at the left end.", flat))
 	return section{Title: "Sharpness", Figures: []figure{f}, Paragraphs: []string{
-		"Labels say which degrees lead, but little about how far. Here that was " + v.Sharpness + ".",
+		"Given labels say which label leads in a row, but little about how far. Here that was " + v.Sharpness + ".",
 	}}, err
 }
 

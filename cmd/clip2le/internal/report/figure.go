@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// These two stay apart under every common kind of colour blindness. The style sheet repeats them.
+// These two stay apart under every common kind of colour blindness. The style sheet has the same hues.
 var (
 	blue   = color.NRGBA{0, 114, 178, 255}
 	orange = color.NRGBA{213, 94, 0, 255}
@@ -28,6 +28,7 @@ func newPlot(x, y string) *plot.Plot {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text, p.Legend.Top = x, y, true
 	p.Legend.Padding = 3
+	p.BackgroundColor = nil // the page's own shows through, light or dark
 	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: 9}
 	for _, f := range []*font.Font{&p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font} {
 		*f = sans

@@ -31,7 +31,7 @@ func (v *view) prevalence() section {
 		return section{}
 	}
 	t := tabular.Table{Header: []string{"Label", "Share of rows", "95% interval"}, Keys: 1}
-	shown := v.inOrder(findings.Largest(v.positives, listedLabels))
+	shown := v.inOrder(findings.Largest(v.given, listedLabels))
 	if len(shown) < len(v.Order) {
 		t.Note = fmt.Sprintf("These are the %d most common of %s labels; --prevalence has all.", len(shown), findings.Number(len(v.Order)))
 	}

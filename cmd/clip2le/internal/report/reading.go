@@ -53,10 +53,15 @@ func (v *view) reading() section {
 	for _, c := range schema.Content {
 		content[c.Kind] = append(content[c.Kind], findings.Name(c.Name))
 	}
-	var positives int
-	for _, j := range v.Order {
-		labels = append(labels, fmt.Sprintf("%s (%d rows)", v.Label(j), v.positives[j]))
-		positives += v.positives[j]
+	unit := "rows"
+	if v.Table.Ballots != nil {
+		unit = "votes"
+	}
+	for _, j := range v.inOrder(findings.Largest(v.given, shownNames)) {
+		labels = append(labels, fmt.Sprintf("%s (%s %s)", v.Label(j), findings.Number(v.given[j]), unit))
+	}
+	if rarer := len(v.Order) - len(labels); rarer > 0 {
+		labels = append(labels, "and "+findings.Count(rarer, "rarer one", "rarer ones"))
 	}
 	t := tabular.Table{Keys: 2}
 	for _, line := range [][2]string{
@@ -66,8 +71,7 @@ func (v *view) reading() section {
 		{"Categories", suggest.Abridge(categorical, shownNames)},
 		{"Text", suggest.Abridge(content[dataset.ContentText], shownNames)},
 		{"Images", suggest.Abridge(content[dataset.ContentImage], shownNames)},
-		{"Labels", suggest.Abridge(labels, shownNames)},
-		{"Positive labels", fmt.Sprintf("%.2f a row", float64(positives)/float64(v.Table.Labels.Rows))},
+		{"Labels", strings.Join(labels, ", ")},
 		{"Method", v.methodText()},
 	} {
 		if line[1] != "" {

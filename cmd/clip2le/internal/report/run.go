@@ -3,11 +3,14 @@ package report
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
+	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
@@ -53,25 +56,41 @@ type view struct {
 	inReview bool
 	// sample holds random rows, and common the most common labels in the reader's order.
 	sample, common []int
-	positives      []int
+	// given counts each label's votes, or its rows.
+	given []int
 	// predicted is what the features alone say of the fit's rows, or nil.
 	predicted *matrix.Dense
 	flagged   []enhance.Suspect
 }
 
 func newView(run Run) *view {
-	labels := run.Table.Labels
-	v := &view{Run: run, positives: make([]int, labels.Cols), flagged: Flagged(run.Result.Suspects)}
-	v.sample = rand.New(rand.NewPCG(run.Seed, 0x7265706f7274)).Perm(labels.Rows)[:min(labels.Rows, sampleRows)]
-	for i := range labels.Rows {
-		for j, y := range labels.Row(i) {
-			if y > 0.5 {
-				v.positives[j]++
+	v := &view{Run: run, given: timesGiven(run.Table), flagged: Flagged(run.Result.Suspects)}
+	v.common = v.inOrder(findings.Largest(v.given, shownLabels))
+	return v
+}
+
+// timesGiven counts each label's votes or, without votes, its rows.
+func timesGiven(t *dataset.Table) []int {
+	sums := make([]float64, t.Labels.Cols)
+	if b := t.Ballots; b != nil {
+		for k := range b.Len() {
+			ticked, _ := b.Ticks.Row(k)
+			for _, j := range ticked {
+				sums[j] += float64(b.People(k))
+			}
+		}
+	} else {
+		for i := range t.Labels.Rows {
+			for _, j := range labelcell.Positives(t.Labels.Row(i)) {
+				sums[j]++
 			}
 		}
 	}
-	v.common = v.inOrder(findings.Largest(v.positives, shownLabels))
-	return v
+	counts := make([]int, len(sums))
+	for j, sum := range sums {
+		counts[j] = int(math.Round(sum))
+	}
+	return counts
 }
 
 // inOrder returns the labels in the reader's order.
@@ -94,6 +113,8 @@ func (v *view) opening() *Page {
 // Enhancement returns a run's report: its verdict, then the rows to look at, then how it was fitted.
 func Enhancement(ctx context.Context, run Run) (*Page, error) {
 	v := newView(run)
+	rows := run.Table.Rows()
+	v.sample = rand.New(rand.NewPCG(run.Seed, 0x7265706f7274)).Perm(rows)[:min(rows, sampleRows)]
 	p := v.opening()
 	p.add(v.suspects(), v.confusions(), v.selfCheck(), v.metrics(), v.agreement(), v.annotators(shownAnnotators),
 		v.machines(shownAnnotators), v.prevalence(), v.questions(), v.examples(), v.correlation())

@@ -30,7 +30,7 @@ func (v *view) signalCheck() check {
 	}
 	text += fmt.Sprintf(" %.0f%% of the time; chance is 50%%.", 100*share)
 	if share < someSignal {
-		return check{caution, "Features", text + " The degrees rest mostly on the given labels."}
+		return check{caution, "Features", text + " The soft labels rest mostly on the given labels."}
 	}
 	return check{good, "Features", text}
 }

@@ -29,7 +29,7 @@ type entry struct {
 
 func (now state) entry(i, letters int) entry {
 	r := now.rows[i]
-	e := entry{Row: r, Name: findings.Name(now.RowName(i)), Labels: now.List(r.Given), Skipped: slices.Contains(now.skipped, i)}
+	e := entry{Row: r, Name: findings.Name(now.RowName(i)), Labels: now.GivenText(r), Skipped: slices.Contains(now.skipped, i)}
 	e.Glimpse = now.Glimpse(i, letters)
 	if images, _ := contentOf(now.Table, i); len(images) > 0 {
 		e.Image = images[0].Source

@@ -20,7 +20,6 @@ var templateFiles embed.FS
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"name":    visible.Line,
 	"text":    func(text string) string { return visible.Text(strings.ReplaceAll(text, "\r\n", "\n")) },
-	"join":    strings.Join,
 	"number":  findings.Number,
 	"count":   findings.Count,
 	"percent": func(share float32) string { return findings.Share(float64(share)) },

@@ -18,6 +18,8 @@ const (
 	likelyLabels = 6
 	// shownValues is more columns than anyone reads, and keeps a row of a wide table quick.
 	shownValues = 200
+	// openValues leaves room for the labels. The other columns are folded away.
+	openValues = 12
 )
 
 // rowView is the row under review.
@@ -28,7 +30,8 @@ type rowView struct {
 	Decision string
 	Images   []imageView
 	Texts    []textView
-	Values   []findings.Value
+	// Values are on show, and Folded ones a click away.
+	Values, Folded []findings.Value
 	// MoreValues and MoreLabels count what is not shown.
 	MoreValues, MoreLabels int
 	Lines                  []labelLine
@@ -49,9 +52,8 @@ type labelLine struct {
 	Label     int
 	Name, Key string
 	Degree    float32
-	// Votes counts them, and Voters names those who have an id.
-	Votes  float32
-	Voters []string
+	// Votes says who voted for it, or is empty.
+	Votes string
 	// Ticked says that the label is part of the decision, or of the given labels while there is none.
 	Given, Suggested, Ticked bool
 }
@@ -60,7 +62,11 @@ func (now state) rowView(i int) (*rowView, error) {
 	r, decision := now.rows[i], now.decisions.labels[i]
 	v := &rowView{Row: r, Name: now.RowName(i), Advice: now.Advice(r), Caveat: now.Caveat(r), HasTags: now.HasTags, HasVotes: now.Table.Ballots != nil}
 	v.Images, v.Texts = contentOf(now.Table, i)
-	v.Values, v.MoreValues = now.Values(i, shownValues)
+	v.Folded, v.MoreValues = now.Values(i, shownValues)
+	if len(now.Table.Content) == 0 {
+		open := min(len(v.Folded), openValues)
+		v.Values, v.Folded = v.Folded[:open], v.Folded[open:]
+	}
 	v.Lines = now.labelLines(r, decision)
 	v.MoreLabels = now.Table.Labels.Cols - len(v.Lines)
 	data := struct {
@@ -127,13 +133,30 @@ func (now state) labelLines(r findings.Row, decision []int) (lines []labelLine) 
 		if k < len(labelKeys) {
 			line.Key = labelKeys[k : k+1]
 		}
-		if tallies != nil {
-			line.Votes = tallies[j].Votes
-			for _, annotator := range tallies[j].Annotators {
-				line.Voters = append(line.Voters, findings.Name(now.AnnotatorNames()[annotator]))
-			}
+		if tallies != nil && tallies[j].Votes > 0 {
+			line.Votes = now.votersText(tallies[j])
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// votersText counts the votes, and names the voters who have an id.
+func (now state) votersText(t findings.Tally) string {
+	var names []string
+	for _, k := range t.Annotators {
+		name := findings.Name(now.AnnotatorNames()[k])
+		if k < len(now.Annotators) && now.Annotators[k].Machine {
+			name += " (machine)"
+		}
+		names = append(names, name)
+	}
+	text := fmt.Sprintf("%g votes", t.Votes)
+	if t.Votes == 1 {
+		text = "1 vote"
+	}
+	if len(names) > 0 {
+		text += ": " + strings.Join(names, ", ")
+	}
+	return text
 }

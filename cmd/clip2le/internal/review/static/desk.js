@@ -47,8 +47,10 @@ export async function go(place) {
   const parts = await get(`parts${addressOf(place)}`);
   if (move !== moves) return;
   const scrolled = byId("list", HTMLElement).scrollTop;
+  const unfolded = document.querySelector("#folded[open]") !== null;
   swap(parts);
   byId("list", HTMLElement).scrollTop = scrolled;
+  document.getElementById("folded")?.toggleAttribute("open", unfolded);
   arrive();
 }
 
