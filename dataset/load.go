@@ -13,15 +13,25 @@ import (
 // Load reads a table with features and labels. If neither the options nor the
 // file say which columns are the labels, the error is an *[UndeclaredError].
 func Load(ctx context.Context, path string, opts Options) (*Table, error) {
-	d, err := loading{path: path, opts: opts, unlabelled: opts.LabelsOptional}.load(ctx)
+	listed, err := loadLabelNames(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	if names := d.Schema.Labels; len(names) < 2 && !opts.LabelsOptional {
-		return nil, inFile(path, fmt.Errorf("found only %s %s; a distribution needs at least two", count(len(names), "label"), some(names)))
+	d, err := loading{path: path, opts: opts, unlabelled: opts.LabelsOptional || listed != nil}.load(ctx)
+	if err != nil {
+		return nil, err
 	}
 	t, err := d.table()
-	return t, inFile(path, err)
+	if err == nil && listed != nil {
+		err = t.nameLabels(listed)
+	}
+	if err != nil {
+		return nil, inFile(path, err)
+	}
+	if names := t.Schema.Labels; len(names) < 2 && !opts.LabelsOptional {
+		return nil, inFile(path, fmt.Errorf("found only %s %s; a distribution needs at least two", count(len(names), "label"), some(names)))
+	}
+	return t, nil
 }
 
 // purpose says what a file is read for.

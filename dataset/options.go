@@ -22,6 +22,9 @@ type Options struct {
 	Categorical string
 	// LabelsFile is a second file that holds the labels, or Mulan's XML list of them.
 	LabelsFile string
+	// LabelNames is a file with a column "label", and perhaps "description". It adds the labels that no row has,
+	// so with it the rows need no labels.
+	LabelNames string
 	// Sheet names a workbook's sheet. By default it is the only one that has cells.
 	Sheet string
 	// Encoding names that of the text files, such as "windows-1252" or "shift_jis", as a web page would.

@@ -15,6 +15,8 @@ type Table struct {
 	Content []ContentColumn
 	// Labels holds 0, 1, or NaN for unknown. It is nil for unlabelled rows.
 	Labels *matrix.Dense
+	// Descriptions says for each label what it means, or is nil. A description may be empty.
+	Descriptions []string
 	// Ballots holds people's answers, if the labels came as votes. Labels then marks each row's commonest.
 	Ballots *votes.Ballots
 	// Cut says that the labels were cut from distributions: by [Binarise], or by the makers of an array logicalLabel.

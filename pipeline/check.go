@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/clip2le/clip2le/dataset"
+	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/models/prepare"
 	"github.com/clip2le/clip2le/models/pretrained"
@@ -36,6 +37,10 @@ func checkTable(t *dataset.Table, opts Options) error {
 		return badData("the table has %d rows and %d labels; a distribution needs at least 1 and 2", rows, t.Labels.Cols)
 	case features+len(t.Content) == 0 && t.Ballots == nil && opts.Predictions == nil:
 		return badData("the table has no features, text or images, which only votes and predictions can do without")
+	case t.Descriptions != nil && len(t.Descriptions) != t.Labels.Cols:
+		return badData("the table has %d labels and %d descriptions", t.Labels.Cols, len(t.Descriptions))
+	case t.Descriptions != nil && !opts.readsNames(t) && !labelcell.Labelled(t.Labels.Data) && opts.Predictions == nil && opts.Verified == nil:
+		return notice.Errorf(notice.BadData, "no row has a label, and the labels' names can be matched only with a column of text").Trying("text", "").Trying("labels", "")
 	case named != features || len(schema.Labels) != t.Labels.Cols:
 		return badData("the schema names %d features and %d labels, and the table has %d and %d", named, len(schema.Labels), features, t.Labels.Cols)
 	}

@@ -48,6 +48,9 @@ func Enhance(ctx context.Context, table *dataset.Table, opts Options, wantModel 
 		return nil, err
 	}
 	defer e.Close()
+	if err := p.addNames(ctx, e, table, s.numbers); err != nil {
+		return nil, err
+	}
 
 	result, err := e.Recover(ctx, recipient, s.known)
 	if err != nil {

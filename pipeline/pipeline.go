@@ -40,6 +40,8 @@ type Pipeline struct {
 	scaler *scale.Scaler
 	// cut says that the labels were cut from distributions.
 	cut bool
+	// readsNames says that the labels are also predicted from their names.
+	readsNames bool
 	// prior is nil if there is none, and until the first fit opens it.
 	prior models.Frozen
 }
@@ -58,11 +60,11 @@ func Open(ctx context.Context, table *dataset.Table, opts Options) (*Pipeline, e
 	if err != nil {
 		return nil, err
 	}
-	p := &Pipeline{opts: opts, cut: table.Cut}
+	p := &Pipeline{opts: opts, cut: table.Cut, readsNames: opts.readsNames(table)}
 	p.info = export.Info{Schema: schemaOf(table), Encoders: embedded.Encoders, Notes: notice.Texts(table.Notices)}
 	p.Rows = Rows{Features: embedded.Features, Labels: table.Labels, Ballots: table.Ballots, Evidence: given}
-	if columnsOf(p.Rows.Features) == 0 {
-		p.opts.NoRecode = true // votes alone leave nothing to recode
+	if columnsOf(p.Rows.Features) == 0 || p.readsNames && !p.Rows.hasLabels() {
+		p.opts.NoRecode = true // votes alone, or texts alone, leave nothing to align
 	}
 	p.scaler = p.fitScaler(p.Rows.Features)
 	copies, warnings := duplicate.Survey(p.Rows.Features)

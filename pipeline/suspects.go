@@ -10,14 +10,17 @@ import (
 // Suspects ranks the table's rows by how strongly their features contradict their labels.
 // If the method is posterior, its settings say what the labels are.
 func Suspects(ctx context.Context, table *dataset.Table, opts Options) ([]enhance.Suspect, error) {
-	opts.NoRecode = true
 	p, err := Open(ctx, table, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
+	p.opts.NoRecode = true
 	e, err := p.FitEncoders(ctx, p.Rows, nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := p.addNames(ctx, e, table, nil); err != nil {
 		return nil, err
 	}
 	return e.judge(opts.Method).Suspects(ctx, e.Input)
