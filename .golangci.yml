@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [interop, bench]
+  build-tags: [interop, bench, cuda]
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, revive, unconvert, unparam]

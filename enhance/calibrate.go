@@ -36,7 +36,7 @@ func Calibrate(ctx context.Context, in Input, result *Result, rows []int, known 
 	if result.Fit != nil && result.Fit.known != nil {
 		return &Calibration{Result: *result, Before: result.Fit.known.before, After: result.Fit.known.after}, nil
 	}
-	problem := calibrate.New(result.Distribution, in.Labels, doubtAbout(result.Sharpness))
+	problem := calibrate.New(result.Distribution, in.Labels, priorFor(result.Sharpness))
 	change, before, after := problem.Choose(ctx, rows, known, in.Seed)
 	distribution := matrix.NewDense(in.Labels.Dims())
 	parallel.For(distribution.Rows, rowsPerTask, func(_, lo, hi int) {
@@ -58,16 +58,16 @@ func Calibrate(ctx context.Context, in Input, result *Result, rows []int, known 
 	return c, nil
 }
 
-// doubtAbout says how far a result may be off, by where its sharpness came from: a tenth or so if
+// priorFor says how far a result may be off, by where its sharpness came from: a tenth or so if
 // the labels told it, half as much again if they bound it, and a factor of e if settings fixed it.
-func doubtAbout(s Sharpness) calibrate.Doubt {
+func priorFor(s Sharpness) calibrate.Prior {
 	switch s {
 	case Inferred, Known, Measured:
-		return calibrate.Doubt{Scale: 0.12, Shape: 0.25, Rows: 10}
+		return calibrate.Prior{Scale: 0.12, Shape: 0.25, Rows: 10}
 	case Bounded, Guessed:
-		return calibrate.Doubt{Scale: 0.5, Shape: 0.25, Rows: 5}
+		return calibrate.Prior{Scale: 0.5, Shape: 0.25, Rows: 5}
 	}
-	return calibrate.Doubt{Scale: 1, Shape: 0.5, Rows: 0.5}
+	return calibrate.Prior{Scale: 1, Shape: 0.5, Rows: 0.5}
 }
 
 func chebyshev(a, b []float32) (largest float64) {

@@ -25,8 +25,8 @@ const (
 	terms
 )
 
-// Doubt says how far off a result may be, as the priors' standard deviations.
-type Doubt struct {
+// Prior says how far off a result may be, as the priors' standard deviations.
+type Prior struct {
 	// Scale is on the logarithm of the sharpness.
 	Scale float64
 	// Shape is on each other term, relative to the size of the log-degrees.
@@ -36,7 +36,7 @@ type Doubt struct {
 }
 
 const (
-	// The priors of the skew, the step and the shifts, as shares of Doubt.Shape. Each is set so that
+	// The priors of the skew, the step and the shifts, as shares of Prior.Shape. Each is set so that
 	// one deviation changes a typical row about as much as one deviation of the other terms does.
 	skewShare, stepShare, shiftShare = 0.5, 0.3, 0.4
 	// sizedRows is the most rows on which the typical size of the log-degrees, or of a change, is measured.
@@ -58,8 +58,8 @@ type Problem struct {
 }
 
 // New prepares to correct recovered, whose rows are distributions that came from labels.
-func New(recovered, labels *matrix.Dense, doubt Doubt) *Problem {
-	p := &Problem{recovered: recovered, labels: labels, priorRows: doubt.Rows, deviations: make([]float64, terms+labels.Cols)}
+func New(recovered, labels *matrix.Dense, prior Prior) *Problem {
+	p := &Problem{recovered: recovered, labels: labels, priorRows: prior.Rows, deviations: make([]float64, terms+labels.Cols)}
 	logs, rows := make([]float64, labels.Cols), min(labels.Rows, sizedRows)
 	for k := range rows {
 		p.size += centredLogs(logs, recovered.Row(k*labels.Rows/rows)) / float64(rows)
@@ -67,9 +67,9 @@ func New(recovered, labels *matrix.Dense, doubt Doubt) *Problem {
 	p.size = max(p.size, leastSize)
 	// The loss counts a row as rowWorth observations, but for the shifts it holds one for each label.
 	for k := range p.deviations {
-		p.deviations[k] = doubt.Shape * shiftShare * math.Sqrt(float64(max(labels.Cols-1, 1))/p.rowWorth())
+		p.deviations[k] = prior.Shape * shiftShare * math.Sqrt(float64(max(labels.Cols-1, 1))/p.rowWorth())
 	}
-	copy(p.deviations, []float64{doubt.Scale, doubt.Shape, doubt.Shape * skewShare, doubt.Shape, doubt.Scale * doubt.Shape * stepShare})
+	copy(p.deviations, []float64{prior.Scale, prior.Shape, prior.Shape * skewShare, prior.Shape, prior.Scale * prior.Shape * stepShare})
 	return p
 }
 

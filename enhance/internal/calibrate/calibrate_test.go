@@ -21,7 +21,7 @@ func distributions(seed uint64) *matrix.Dense {
 
 func TestGradient(t *testing.T) {
 	truth := distributions(1)
-	p := New(distributions(2), dataset.Binarise(truth, 0.5), Doubt{Scale: 0.5, Shape: 0.4})
+	p := New(distributions(2), dataset.Binarise(truth, 0.5), Prior{Scale: 0.5, Shape: 0.4})
 	o := p.newObjective(newExamples([]int{0, 1, 2, 3, 4, 5}, truth))
 	var at []float64
 	for _, v := range testkit.Normal(3, 1, len(p.deviations)).Data {
@@ -35,7 +35,7 @@ func TestGradient(t *testing.T) {
 
 func TestNoRowsChangeNothing(t *testing.T) {
 	d := distributions(4)
-	p, got := New(d, dataset.Binarise(d, 0.5), Doubt{Scale: 1, Shape: 1}), matrix.NewDense(d.Dims())
+	p, got := New(d, dataset.Binarise(d, 0.5), Prior{Scale: 1, Shape: 1}), matrix.NewDense(d.Dims())
 	p.Apply(got, 0, Change{p.fit(nil), 1})
 	testkit.Close(t, "distributions", got.Data, d.Data, 1e-4)
 }

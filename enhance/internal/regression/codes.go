@@ -13,7 +13,7 @@ const (
 	// codeLandmarks is few, as the encoder has already done the non-linear work.
 	codeLandmarks = 128
 	// The codes' weight has a normal prior about 0 with this deviation.
-	codeDoubt = 0.4
+	codeWeightSD = 0.4
 	// fewestHeldBack is the fewest rows on which the codes are weighed, and mostHeldBack the most that the sample makes room for.
 	fewestHeldBack, mostHeldBack = 10, 2000
 )
@@ -72,5 +72,5 @@ func bestMix(miss, change *matrix.Dense) (weight, errorRatio float32) {
 		variance += pull * pull
 	}
 	errorRatio = (kernel.SquaredDistance(miss.Data, change.Data) + tiny) / (kernel.Dot(miss.Data, miss.Data) + tiny)
-	return weight / (1 + variance/(codeDoubt*codeDoubt)), errorRatio
+	return weight / (1 + variance/(codeWeightSD*codeWeightSD)), errorRatio
 }

@@ -153,12 +153,12 @@ func TestSharpnessAndFlipsFollowTheCounts(t *testing.T) {
 	for _, law := range [][2]float32{{-2, 0.4}, {-0.5, 0.3}, {0.8, 0.6}} {
 		p.sharpness = sharpness{centre: law[0], deviation: law[1]}
 		labels := dataset.Binarise(simulate(p, make([]float32, 11), 2000, rng), 0.5)
-		got := takeCensus(labels).inferSharpness(chances, flips{}, false)
+		got := newHistogram(labels).inferSharpness(chances, flips{}, false)
 		testkit.Close(t, "law of the gain", []float32{got.centre, got.deviation}, law[:], 0.08)
 		if !got.floor || !got.ceiling {
 			t.Errorf("the counts did not settle the sharpness: %+v", got)
 		}
-		if found := takeCensus(labels).inferFlips(chances); found.possible() {
+		if found := newHistogram(labels).inferFlips(chances); found.possible() {
 			t.Errorf("clean labels got %+v", found)
 		}
 		for k, cell := range labels.Data {
@@ -166,7 +166,7 @@ func TestSharpnessAndFlipsFollowTheCounts(t *testing.T) {
 				labels.Data[k] = 1 - cell
 			}
 		}
-		testkit.Close(t, "share of flips", []float64{takeCensus(labels).inferFlips(chances).share}, []float64{0.1}, 0.035)
+		testkit.Close(t, "share of flips", []float64{newHistogram(labels).inferFlips(chances).share}, []float64{0.1}, 0.035)
 	}
 }
 
@@ -175,7 +175,7 @@ func TestLabelsOfAnotherMassAreNotTakenForFlipped(t *testing.T) {
 	p := &parameters{mass: 0.5, covariance: newCovariance(8, rng), sharpness: sharpness{deviation: 0.4}}
 	chances := p.simulateCounts(matrix.NewDense(1, 8), mostSimulated, rng)
 	labels := dataset.Binarise(simulate(p, make([]float32, 8), 2000, rng), 0.9)
-	if found := takeCensus(labels).inferFlips(chances); found.possible() {
+	if found := newHistogram(labels).inferFlips(chances); found.possible() {
 		t.Errorf("got %+v", found)
 	}
 }

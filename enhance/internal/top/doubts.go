@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// mostDoubted is the most labels that a row's doubt names.
-	mostDoubted = 10
+	// mostNamed is the most labels that a row's doubt names.
+	mostNamed = 10
 	// unlabelledScore puts the rows that have no labels to doubt below all others.
 	unlabelledScore = -100
 	// surest is the nearest to 0 or 1 that a predicted rate is taken to be. The regression is linear, and overshoots both.
@@ -50,9 +50,9 @@ func (m *Model) judge(cells, predicted []float32, evidence float64) observation.
 	}
 	if m.flips.possible() {
 		// The row is right only if its set is its own and no cell is flipped.
-		mended, logIntact := m.flips.mend(cells, predicted)
+		relabelled, logIntact := m.flips.relabel(cells, predicted)
 		if d.Score < 0 {
-			d.Suggested = mended
+			d.Suggested = relabelled
 		}
 		logRight := min(logIntact-softplus(d.Score), -tiny)
 		d.Score = math.Log(-math.Expm1(logRight)) - logRight
@@ -61,9 +61,9 @@ func (m *Model) judge(cells, predicted []float32, evidence float64) observation.
 	return d
 }
 
-// mend weighs each cell against its label's predicted rate. It returns the labels that are then
+// relabel weighs each cell against its label's predicted rate. It returns the labels that are then
 // probably positive, and the logarithm of the chance that no cell is flipped.
-func (f flips) mend(cells, predicted []float32) (positive []int, logIntact float64) {
+func (f flips) relabel(cells, predicted []float32) (positive []int, logIntact float64) {
 	for j, cell := range cells {
 		rate := (float64(predicted[j]) - f.share) / (1 - 2*f.share) // before the flips
 		rate = min(max(rate, surest), 1-surest)
@@ -110,7 +110,7 @@ func contradicted(cells, predicted []float32) []int {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(miss(b), miss(a)) })
-	return slices.Clip(found[:min(len(found), mostDoubted)])
+	return slices.Clip(found[:min(len(found), mostNamed)])
 }
 
 // softplus returns ln(1 + exp(x)).
@@ -118,7 +118,7 @@ func softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.
 
 // oddity returns a function that adds to a row's evidence for a second way to go wrong, taken to be as
 // common as the first: that its cells were set with no regard to the labels' rates. The regression's
-// trust leaves this out, or it would unlearn the rare labels.
+// The audit leaves this out, or it would unlearn the rare labels.
 func oddity(rates []float32, rows int) func(labels []float32) float64 {
 	smoothed := func(rate float32) float32 { return (rate*float32(rows) + 0.5) / float32(rows+1) }
 	even := smoothed(kernel.Sum(rates) / float32(len(rates)))

@@ -48,11 +48,11 @@ func scheduleFor(cells int) schedule {
 type fitter struct {
 	parameters
 	schedule
-	regression *regression.Model
-	labels     *matrix.Dense // of the sample
-	trust      []float32     // the chance that each row's labels are its own
-	scale      bool          // the labels look like the steps of a rating scale
-	census     census        // of the whole table
+	regression  *regression.Model
+	labels      *matrix.Dense // of the sample
+	chanceClean []float32     // the chance that each row's labels are its own
+	scale       bool          // the labels look like the steps of a rating scale
+	histogram   histogram     // of the whole table
 	// noisyValues says that the cells are not 0 or 1, and their values gave the flips.
 	noisyValues bool
 	// counted says that there is a first sharpness, so that rows can be held to their counts.
@@ -69,7 +69,7 @@ type fitter struct {
 func newFitter(r *regression.Model, mass float32, a *audit, rng *rand.Rand) *fitter {
 	n, labels := len(r.Sample), r.Data.Labels.Cols
 	f := &fitter{
-		regression: r, labels: r.Data.Labels.Take(r.Sample), trust: a.trust, scale: a.scale, census: takeCensus(r.Data.Labels),
+		regression: r, labels: r.Data.Labels.Take(r.Sample), chanceClean: a.chanceClean, scale: a.scale, histogram: newHistogram(r.Data.Labels),
 		means: matrix.NewDense(n, labels), scores: matrix.NewDense(n, labels), logGains: make([]float32, n),
 		expected: matrix.NewDense(n, labels), chains: make([]chains, parallel.Workers()),
 	}
@@ -78,7 +78,7 @@ func newFitter(r *regression.Model, mass float32, a *audit, rng *rand.Rand) *fit
 	f.parameters = parameters{
 		mass: mass, covariance: newCovariance(labels, rng), flips: measureFlips(f.labels),
 		sharpness: sharpness{centre: log(usualGain), deviation: usualDeviation},
-		threshold: -normalQuantile(min(f.census.positiveShare, mass)),
+		threshold: -normalQuantile(min(f.histogram.positiveShare, mass)),
 	}
 	f.noisyValues = f.flips.possible()
 	f.restart()
@@ -103,10 +103,10 @@ func (f *fitter) run(ctx context.Context, rng *rand.Rand) (*matrix.Dense, error)
 		}
 		f.sample(rng)
 		f.standardise()
-		if round == 0 { // there are no means yet to move a doubted row towards
+		if round == 0 { // there are no means yet to move a suspect row towards
 			copy(targets.Data, f.expected.Data)
 		} else {
-			blend(targets, f.expected, f.means, f.trust)
+			blend(targets, f.expected, f.means, f.chanceClean)
 		}
 		// Averaging over the last third of the rounds takes out most of the sampling noise.
 		step := 1 / float32(max(round-f.rounds*2/3, 1))
@@ -132,16 +132,16 @@ func (f *fitter) fitCounts(last bool, rng *rand.Rand) {
 	chances := f.simulateCounts(f.means, rows, rng)
 	if !f.noisyValues {
 		wereFlipped := f.flips.possible()
-		f.flips = f.census.inferFlips(chances)
+		f.flips = f.histogram.inferFlips(chances)
 		if wereFlipped && !f.flips.possible() {
 			f.restart()
 		}
 	}
-	census := f.census
+	histogram := f.histogram
 	if !f.flips.possible() {
-		census = census.byRule(f.mass)
+		histogram = histogram.byRule(f.mass)
 	}
-	f.sharpness = census.inferSharpness(chances, f.flips, f.scale)
+	f.sharpness = histogram.inferSharpness(chances, f.flips, f.scale)
 	f.counted = true
 }
 
@@ -188,12 +188,12 @@ func (f *fitter) standardise() {
 	}
 }
 
-// toResiduals turns the draws into residuals, scaled so that each row's share in their covariance follows its trust.
+// toResiduals turns the draws into residuals, scaled so that each row's share in their covariance follows its chance of being clean.
 func (f *fitter) toResiduals() {
-	usual := kernel.Sum(f.trust)/float32(len(f.trust)) + tiny
+	usual := kernel.Sum(f.chanceClean)/float32(len(f.chanceClean)) + tiny
 	for k := range f.draws.Rows {
 		i := k / f.sweeps
-		w := sqrt(f.trust[i] / usual)
+		w := sqrt(f.chanceClean[i] / usual)
 		kernel.Axpby(f.draws.Row(k), w, f.draws.Row(k), -w, f.means.Row(i))
 	}
 }
@@ -203,9 +203,9 @@ func centre(dst, scores []float32) {
 	kernel.Affine(dst, 1, scores, -kernel.Sum(scores)/float32(len(scores)))
 }
 
-// blend sets each row of dst to its trust times own, plus the rest times predicted.
-func blend(dst, own, predicted *matrix.Dense, trust []float32) {
-	for i, w := range trust {
+// blend sets each row of dst to its chance of being clean times own, plus the rest times predicted.
+func blend(dst, own, predicted *matrix.Dense, chanceClean []float32) {
+	for i, w := range chanceClean {
 		kernel.Axpby(dst.Row(i), w, own.Row(i), 1-w, predicted.Row(i))
 	}
 }

@@ -67,7 +67,7 @@ func measureFlips(labels *matrix.Dense) flips {
 
 // inferFlips returns the share of flipped 0/1 cells that the rows' counts of positives call for, if any.
 // Flips show in counts that the rule cannot give, or in a wider spread than any gains would.
-func (c census) inferFlips(chances *matrix.Dense) flips {
+func (c histogram) inferFlips(chances *matrix.Dense) flips {
 	misfit := func(f flips) float64 { return c.bestPossible() - floats.Max(c.profile(chances, f).posteriors()) }
 	without := misfit(flips{})
 	if without < decisive || c.total < enoughRows {

@@ -19,8 +19,8 @@ const (
 	firstGain, gainStep, gains = -6.0, 0.15, 70
 	// A simulation has from fewestSimulated to mostSimulated rows: as many as fill simulatedCells.
 	fewestSimulated, mostSimulated, simulatedCells = 500, 8_000, 100_000
-	// strayShare is the share of rows whose count is taken to follow no rule.
-	strayShare = 1e-3
+	// uniformNoise is the share of rows whose count is taken to follow no rule.
+	uniformNoise = 1e-3
 	// decisive is the fall in log-likelihood that rules a candidate out: odds of about 20,000 to 1.
 	decisive = 10
 )
@@ -33,10 +33,10 @@ const (
 	narrowestSpread, spreadStep, spreads = -3.0, 0.5, 15
 )
 
-// The priors. Each doubt is a standard deviation on the log scale.
+// The priors. Each SD is a standard deviation on the log scale.
 const (
-	usualGain, flatterDoubt, sharperDoubt = 0.2, 0.4, 1.5
-	usualDeviation, deviationDoubt        = 0.4, 0.2
+	usualGain, flatterSD, sharperSD = 0.2, 0.4, 1.5
+	usualDeviation, deviationSD     = 0.4, 0.2
 	// One-hot labels fit ever better as the gain grows, so their limit is what they get.
 	sharpestOneHot = 3
 )
@@ -95,7 +95,7 @@ func centresUpTo(gain float64) int { return int((math.Log(gain)-flattestCentre)/
 // candidateSpread returns a candidate for the deviation, and its distance from the usual one in units of the prior's.
 func candidateSpread(k int) (deviation, z float64) {
 	z = narrowestSpread + spreadStep*float64(k)
-	return usualDeviation * math.Exp(deviationDoubt*z), z
+	return usualDeviation * math.Exp(deviationSD*z), z
 }
 
 // candidateLaws has a row for each candidate centre and spread, which holds the share of rows at each simulated gain.
@@ -115,12 +115,12 @@ var candidateLaws = sync.OnceValue(func() *matrix.Dense {
 
 // A profile describes each candidate centre, with the spread averaged over its posterior.
 type profile struct {
-	likelihoods []float64 // of the census, on the log scale
+	likelihoods []float64 // of the histogram, on the log scale
 	deviations  []float64
 }
 
-// profile compares the census with the simulated chances of each count, after the flips.
-func (c census) profile(chances *matrix.Dense, f flips) profile {
+// profile compares the histogram with the simulated chances of each count, after the flips.
+func (c histogram) profile(chances *matrix.Dense, f flips) profile {
 	observed := matrix.NewDense(c.labels+1, len(c.counts)) // for each true count, the chance of each count that occurs
 	simulated := make([]float32, c.labels+1)
 	kernel.AddColumnSums(simulated, chances)
@@ -136,7 +136,7 @@ func (c census) profile(chances *matrix.Dense, f flips) profile {
 	var byGain, byLaw matrix.Dense
 	kernel.Mul(&byGain, chances, observed)
 	kernel.Mul(&byLaw, candidateLaws(), &byGain)
-	kernel.Affine(byLaw.Data, 1-strayShare, byLaw.Data, strayShare/float32(c.labels+1))
+	kernel.Affine(byLaw.Data, 1-uniformNoise, byLaw.Data, uniformNoise/float32(c.labels+1))
 	kernel.Log(byLaw.Data, byLaw.Data)
 
 	var deviations, logPriors [spreads]float64
@@ -172,7 +172,7 @@ func (p profile) posteriors() []float64 {
 }
 
 // inferSharpness returns the most probable law of the gain, given the counts. scale says that the labels form one.
-func (c census) inferSharpness(chances *matrix.Dense, f flips, scale bool) sharpness {
+func (c histogram) inferSharpness(chances *matrix.Dense, f flips, scale bool) sharpness {
 	var limit float64 = sharpestGain
 	switch {
 	case scale && c.singleShare() > mostlySingle:
@@ -197,9 +197,9 @@ func (c census) inferSharpness(chances *matrix.Dense, f flips, scale bool) sharp
 func logPrior(centre float64) float64 {
 	z := centre - math.Log(usualGain)
 	if z < 0 {
-		z /= flatterDoubt
+		z /= flatterSD
 	} else {
-		z /= sharperDoubt
+		z /= sharperSD
 	}
 	return -z * z / 2
 }

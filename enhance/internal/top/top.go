@@ -54,7 +54,7 @@ func Fit(ctx context.Context, r *regression.Model, mass float32) (*Model, error)
 	}
 	return &Model{
 		Gain: float64(exp(f.sharpness.centre)), Floor: f.sharpness.floor, Ceiling: f.sharpness.ceiling,
-		OneHot: f.census.byRule(mass).singleShare() == 1, Scale: f.sharpness.scale, Crowded: f.census.crowded(mass), Flipped: f.flips.share,
+		OneHot: f.histogram.byRule(mass).singleShare() == 1, Scale: f.sharpness.scale, Crowded: f.histogram.crowded(mass), Flipped: f.flips.share,
 		parameters: f.parameters, regression: r, audit: a, targets: targets, seed: rng.Uint64(),
 	}, nil
 }

@@ -19,12 +19,12 @@ const (
 	auditRows = 2000
 	// auditRounds is the number of times that the rows are judged, each time by a cleaner regression.
 	auditRounds = 3
-	// soundRows is the prior on the share of wrong rows: as if so many had been checked and found right.
-	soundRows = 10
+	// cleanRows is the prior on the share of wrong rows: as if so many had been checked and found right.
+	cleanRows = 10
 	// rateShare is the part of a prediction that goes to its label's rate, and leastRate keeps the log-odds finite.
 	rateShare, leastRate = 0.1, 1e-4
 	// That share is at least leastWrong, since hardly any table is cleaner and a glaring row must be able to
-	// stand out. It is at most mostWrong, since the regression needs a clear majority of sound rows.
+	// stand out. It is at most mostWrong, since the regression needs a clear majority of clean rows.
 	leastWrong, mostWrong = 0.003, 0.4
 	// Tilts go from leastTilt, where the features hardly matter, to mostTilt, where they decide. The fit is flat within a step.
 	leastTilt, tiltStep, mostTilt = 0.05, 1.2, 20
@@ -37,10 +37,10 @@ type audit struct {
 	rates       []float32
 	rivals      *matrix.Dense // label sets, less the rates
 	tilt, wrong float32
-	// targets are the sample's labels, with doubted rows moved towards their predictions.
+	// targets are the sample's labels, with suspect rows moved towards their predictions.
 	targets *matrix.Dense
-	// trust is the chance that each sampled row's labels are its own.
-	trust []float32
+	// chanceClean is the chance that each sampled row's labels are its own.
+	chanceClean []float32
 	// scale says that the labels look like the steps of a rating scale.
 	scale bool
 }
@@ -48,7 +48,7 @@ type audit struct {
 func newAudit(r *regression.Model) *audit {
 	n := len(r.Sample)
 	filled := labelcell.Filled(labelcell.Rounded(r.Data.Labels.Take(r.Sample)))
-	a := &audit{rates: ridge.ColumnMeans(filled), targets: filled.Clone(), trust: make([]float32, n)}
+	a := &audit{rates: ridge.ColumnMeans(filled), targets: filled.Clone(), chanceClean: make([]float32, n)}
 	a.rivals = centred(filled.Take(regression.Spaced(n, rivalRows)), a.rates)
 	judged := regression.Spaced(n, auditRows)
 	var predicted matrix.Dense
@@ -56,9 +56,9 @@ func newAudit(r *regression.Model) *audit {
 		r.LeaveOneOut(&predicted, a.targets)
 		a.fit(filled.Take(judged), predicted.Take(judged))
 		for i, v := range a.evidence(filled, &predicted) {
-			a.trust[i] = 1 - a.doubt(v)
+			a.chanceClean[i] = 1 - a.chanceWrong(v)
 		}
-		blend(a.targets, filled, &predicted, a.trust)
+		blend(a.targets, filled, &predicted, a.chanceClean)
 	}
 	a.scale = formsScale(filled, &predicted, a.rates)
 	return a
@@ -72,9 +72,9 @@ func centred(y *matrix.Dense, rates []float32) *matrix.Dense {
 	return c
 }
 
-// leanings returns by how much the features raise each label's log-odds above those of its rate.
-func (a *audit) leanings(predicted *matrix.Dense) *matrix.Dense {
-	leanings, absent := predicted.Clone(), make([]float32, predicted.Cols)
+// logOddsRatios returns by how much the features raise each label's log-odds above those of its rate.
+func (a *audit) logOddsRatios(predicted *matrix.Dense) *matrix.Dense {
+	logOddsRatios, absent := predicted.Clone(), make([]float32, predicted.Cols)
 	usual := slices.Clone(a.rates)
 	toLogOdds := func(row []float32) {
 		// The regression is linear and overshoots 0 and 1, so a share of the rate is mixed in.
@@ -86,20 +86,20 @@ func (a *audit) leanings(predicted *matrix.Dense) *matrix.Dense {
 		kernel.Log(row, row)
 	}
 	toLogOdds(usual)
-	for i := range leanings.Rows {
-		toLogOdds(leanings.Row(i))
-		kernel.Sub(leanings.Row(i), leanings.Row(i), usual)
+	for i := range logOddsRatios.Rows {
+		toLogOdds(logOddsRatios.Row(i))
+		kernel.Sub(logOddsRatios.Row(i), logOddsRatios.Row(i), usual)
 	}
-	return leanings
+	return logOddsRatios
 }
 
 // margins returns by how much each rival agrees better with each row's prediction than the row's own labels do.
 func (a *audit) margins(filled, predicted *matrix.Dense) *matrix.Dense {
 	var margins matrix.Dense
-	own, leaning := centred(filled, a.rates), a.leanings(predicted)
-	kernel.MulNTSerial(&margins, leaning, a.rivals)
+	own, raised := centred(filled, a.rates), a.logOddsRatios(predicted)
+	kernel.MulNTSerial(&margins, raised, a.rivals)
 	for i := range margins.Rows {
-		kernel.Affine(margins.Row(i), 1, margins.Row(i), -kernel.Dot(own.Row(i), leaning.Row(i)))
+		kernel.Affine(margins.Row(i), 1, margins.Row(i), -kernel.Dot(own.Row(i), raised.Row(i)))
 	}
 	return &margins
 }
@@ -123,8 +123,8 @@ func (a *audit) evidence(filled, predicted *matrix.Dense) []float32 {
 	return evidence
 }
 
-// doubt turns evidence into the chance that a row's labels are not its own.
-func (a *audit) doubt(evidence float32) float32 {
+// chanceWrong turns evidence into the chance that a row's labels are not its own.
+func (a *audit) chanceWrong(evidence float32) float32 {
 	return a.wrong / (a.wrong + (1-a.wrong)*exp(-evidence))
 }
 
@@ -135,7 +135,7 @@ func (a *audit) fit(filled, predicted *matrix.Dense) {
 	first := max(a.tilt/(tiltStep*tiltStep), leastTilt)
 	// The fit to beat is that of features that say nothing.
 	a.tilt, a.wrong = 0, leastWrong
-	best, falls := soundRows*math.Log(1-leastWrong), 0
+	best, falls := cleanRows*math.Log(1-leastWrong), 0
 	for tilt := first; tilt < mostTilt && falls < 2; tilt *= tiltStep {
 		weigh(ratios, margins, tilt)
 		kernel.Scale(ratios, -1, ratios)
@@ -157,7 +157,7 @@ func likeliestShare(ratios []float32) (wrong float32, fit float64) {
 	var lo, hi float32 = leastWrong, mostWrong
 	for range steps {
 		wrong = (lo + hi) / 2
-		slope := -soundRows / (1 - wrong)
+		slope := -cleanRows / (1 - wrong)
 		for _, ratio := range ratios {
 			slope += (1 - ratio) / (wrong + (1-wrong)*ratio)
 		}
@@ -170,5 +170,5 @@ func likeliestShare(ratios []float32) (wrong float32, fit float64) {
 	logs := make([]float32, len(ratios))
 	kernel.Affine(logs, 1-wrong, ratios, wrong)
 	kernel.Log(logs, logs)
-	return wrong, float64(kernel.Sum(logs) + soundRows*log(1-wrong))
+	return wrong, float64(kernel.Sum(logs) + cleanRows*log(1-wrong))
 }

@@ -16,8 +16,8 @@ const (
 	mostEvidence = 2500
 )
 
-// A census says how many rows have each count of positive labels.
-type census struct {
+// A histogram says how many rows have each count of positive labels.
+type histogram struct {
 	labels int
 	counts []int     // those that occur, rising
 	rows   []float64 // for each of counts
@@ -28,7 +28,7 @@ type census struct {
 	mostFlips float64
 }
 
-func takeCensus(labels *matrix.Dense) census {
+func newHistogram(labels *matrix.Dense) histogram {
 	exact, guessed := make([]float64, labels.Cols+1), make([]float64, labels.Cols+1)
 	var positives, cells, exactRows int
 	for i := range labels.Rows {
@@ -43,7 +43,7 @@ func takeCensus(labels *matrix.Dense) census {
 			guessed[(count*labels.Cols+known/2)/known]++
 		}
 	}
-	c := census{labels: labels.Cols, positiveShare: (float32(positives) + 0.5) / float32(cells+1), mostFlips: rarestBound(labels)}
+	c := histogram{labels: labels.Cols, positiveShare: (float32(positives) + 0.5) / float32(cells+1), mostFlips: rarestBound(labels)}
 	for count, rows := range exact {
 		if exactRows < enoughRows {
 			rows += guessed[count]
@@ -62,16 +62,16 @@ func rarestBound(labels *matrix.Dense) float64 {
 	return rarest + deviations*math.Sqrt(rarest*rows+1)/rows
 }
 
-func (c *census) add(count int, rows float64) {
+func (c *histogram) add(count int, rows float64) {
 	if rows > 0 {
 		c.counts, c.rows = append(c.counts, count), append(c.rows, rows)
 		c.total += rows
 	}
 }
 
-// where returns the census of the rows whose counts pass the test.
-func (c census) where(test func(count int) bool) census {
-	part := census{labels: c.labels}
+// where returns the histogram of the rows whose counts pass the test.
+func (c histogram) where(test func(count int) bool) histogram {
+	part := histogram{labels: c.labels}
 	for k, count := range c.counts {
 		if test(count) {
 			part.add(count, c.rows[k])
@@ -80,26 +80,26 @@ func (c census) where(test func(count int) bool) census {
 	return part
 }
 
-// byRule returns the census of the rows whose counts the rule can give.
-func (c census) byRule(mass float32) census {
+// byRule returns the histogram of the rows whose counts the rule can give.
+func (c histogram) byRule(mass float32) histogram {
 	return c.where(func(count int) bool { return allowed(count, c.labels, mass) })
 }
 
 // crowded counts the rows with more positives than the rule can give.
-func (c census) crowded(mass float32) int {
+func (c histogram) crowded(mass float32) int {
 	return int(c.where(func(count int) bool { return count > 0 && !allowed(count, c.labels, mass) }).total)
 }
 
 // singleShare returns the share of rows with one positive label.
-func (c census) singleShare() float64 {
+func (c histogram) singleShare() float64 {
 	return c.where(func(count int) bool { return count == 1 }).total / max(c.total, 1)
 }
 
 // worth returns what one row counts for in a likelihood.
-func (c census) worth() float64 { return min(1, mostEvidence/max(c.total, 1)) }
+func (c histogram) worth() float64 { return min(1, mostEvidence/max(c.total, 1)) }
 
 // bestPossible returns the log-likelihood that no model of the counts can beat: that of their own shares.
-func (c census) bestPossible() (sum float64) {
+func (c histogram) bestPossible() (sum float64) {
 	for _, rows := range c.rows {
 		sum += rows * math.Log(rows/c.total)
 	}
