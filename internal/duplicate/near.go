@@ -28,7 +28,7 @@ func nearRows(x matrix.Matrix, distinct []int) Groups {
 	}
 	s := newSketcher(x)
 	sample := s.sketch(new(sketches), sampleOf(distinct, referenceRows))
-	spacing := measureSpacing(thinned(sample), float64(len(distinct))/float64(sample.Rows))
+	spacing := measureSpacing(thinned(sample, s.zeros), float64(len(distinct))/float64(sample.Rows))
 	safe, abundant := float32(spacing.safeRadius()), float32(spacing.copyRadius())
 	radius := max(safe, abundant)
 	if radius < leastRadius {
@@ -89,13 +89,14 @@ func boxesOf(s *sketcher, rows []int, side float32) [grids][]uint32 {
 }
 
 // withoutClusters parts the groups that are dense regions and no copies: those that
-// were linked step by step into something wider than twice the radius.
+// were linked step by step into something wider than twice the radius, and crowds that are not [precise].
 func withoutClusters(s *sketcher, g Groups, radius float32) Groups {
 	sizes, cluster := g.sizes(), make([]bool, len(g))
 	var pair sketches
 	for i, first := range g {
 		if int(first) != i && !cluster[first] && sizes[first] > 2 {
-			cluster[first] = s.distance(&pair, i, int(first)) > 2*radius
+			width := s.distance(&pair, i, int(first))
+			cluster[first] = width > 2*radius || sizes[first] > crowdRows && !precise(width, pair.points.Row(0), s.zeros)
 		}
 	}
 	for i, first := range g {

@@ -18,6 +18,7 @@ type sketcher struct {
 	x          matrix.Matrix
 	scaler     *scale.Scaler
 	directions *matrix.Dense // a row for each column of a dense x
+	zeros      []float32     // the point of a row of zeros, whatever the columns' bounds
 }
 
 // sketches is one thread's storage for a sketcher.
@@ -33,6 +34,10 @@ func newSketcher(x matrix.Matrix) *sketcher {
 		for j := range x.Cols {
 			addColumn(s.directions.Row(j), j, 1)
 		}
+	}
+	s.zeros = make([]float32, sketchWidth)
+	for j, shift := range s.scaler.Shift {
+		addColumn(s.zeros, j, -shift*s.scaler.Scale[j])
 	}
 	return s
 }

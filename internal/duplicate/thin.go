@@ -12,9 +12,19 @@ import (
 // The next row is then 6 to 11 times as far as the clump's last, which no smooth density gives so many rows.
 const gapOctaves = 5
 
+// Many near copies differ by at most this share of their own size. Without that test, the rows of
+// an ordinary table would pass for copies beside some that were entered in far smaller units.
+const relativeWidth = 0.1
+
+// precise reports whether a clump of that width about a point is narrow beside the point's distance from the row of zeros.
+func precise(width float32, point, zeros []float32) bool {
+	return width*width <= relativeWidth*relativeWidth*kernel.SquaredDistance(point, zeros)
+}
+
 // thinned returns the points without the rest of each probe's clump. Among many near copies a probe would measure their
 // noise, and take that for the table's spacing. Whether a clump is copies is left to the spacing of what remains.
-func thinned(points *matrix.Dense) *matrix.Dense {
+// zeros is the point of a row of zeros.
+func thinned(points *matrix.Dense, zeros []float32) *matrix.Dense {
 	kept := []int(scale.Span(0, points.Rows))
 	octaves := make([]uint8, points.Rows)
 	for probe := 0; probe < min(probeRows, len(kept)); probe++ {
@@ -28,7 +38,7 @@ func thinned(points *matrix.Dense) *matrix.Dense {
 			counts[octaveOf(kernel.SquaredDistance(points.Row(kept[probe]), points.Row(i)))]++
 		}
 		edge, found := clumpEdge(counts[:], len(kept)-1)
-		if !found {
+		if !found || !precise(widthOf(edge), points.Row(kept[probe]), zeros) {
 			continue
 		}
 		kept = kept[:probe+1]
@@ -41,10 +51,17 @@ func thinned(points *matrix.Dense) *matrix.Dense {
 	return points.Take(kept)
 }
 
+// fractionBits is the number of bits below a float32's exponent.
+const fractionBits = 23
+
 // octaveOf returns the exponent of a float that is not negative.
 func octaveOf(v float32) uint8 {
-	const fractionBits = 23
 	return uint8(math.Float32bits(v) >> fractionBits)
+}
+
+// widthOf returns the least distance whose square is in an octave.
+func widthOf(octave int) float32 {
+	return float32(math.Sqrt(float64(math.Float32frombits(uint32(octave) << fractionBits))))
 }
 
 // clumpEdge takes the numbers of a probe's neighbours in each octave, and their total. It returns the first octave that ends a
