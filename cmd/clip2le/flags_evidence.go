@@ -11,11 +11,12 @@ import (
 
 // evidenceFlags name what the user knows of the rows beyond their table.
 type evidenceFlags struct {
-	verified, known, predictions, machines string
+	verified, known, predictions, machines, labelNames string
 }
 
 func (f *evidenceFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	flags.StringVar(&f.labelNames, "label-names", "", "`file` with a column label, and perhaps description; with it, rows of --text need no labels")
 	flags.StringVar(&f.verified, "verified", "", "`file` with the labels that you have checked: the id or row, and label")
 	flags.StringVar(&f.predictions, "predictions", "", "`file` with your own model's out-of-fold probabilities or logits: the id and a column for each label, or an array")
 	flags.StringVar(&f.machines, "machines", "", "annotators that are models or rules, as a `spec`: names or a glob")
@@ -23,10 +24,14 @@ func (f *evidenceFlags) add(cmd *cobra.Command) {
 }
 
 // inputs returns the files that the flags name, which no output may replace.
-func (f *evidenceFlags) inputs() []string { return []string{f.verified, f.known, f.predictions} }
+func (f *evidenceFlags) inputs() []string {
+	return []string{f.verified, f.known, f.predictions, f.labelNames}
+}
 
 // prepare tells the data's flags what the table may lack. Call it before the table is read.
-func (f *evidenceFlags) prepare(data *dataFlags) {}
+func (f *evidenceFlags) prepare(data *dataFlags) {
+	data.LabelNames = f.labelNames
+}
 
 // load reads the files into opts.
 func (f *evidenceFlags) load(ctx context.Context, a *app, table *dataset.Table, opts *clip2le.Options) error {
