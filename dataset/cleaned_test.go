@@ -3,6 +3,8 @@ package dataset
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clip2le/clip2le/internal/testkit"
@@ -39,6 +41,13 @@ b,-1e-05,NA,12,False,2024-03-04,,dog,cat,0.5,1
 	wantEqual(t, "notes", len(notes), 0)
 	again, _ := clean(t, path, "again.csv", opts, twoRows)
 	wantEqual(t, "cleaned again", readFile(t, again), want)
+}
+
+func TestCleanedTextKeepsItsSpaces(t *testing.T) {
+	const line, lines = "1,\" two  words\n\",a\n2,end ,b\n", 1200 // Later rows take another way than the first.
+	c := Cleaning{Labels: slices.Repeat([][]int{{0}}, lines), Confidence: make([]float64, lines), Changed: make([]bool, lines)}
+	path, _ := clean(t, file(t, "data.csv", "x,text,label\n"+strings.Repeat(line, lines/2)), "cleaned.csv", Options{Labels: "label", Text: "text"}, c)
+	wantEqual(t, "whole lines", strings.Count(readFile(t, path), "1,\" two  words\n\",a,a,0,0\n2,\"end \",b,a,0,0\n"), lines/2)
 }
 
 func TestCleanedTypesSurviveParquet(t *testing.T) {

@@ -202,10 +202,15 @@ func (r *reader) exactCell(field int, columnType string) []byte {
 		return tagList(string(c.Text))
 	case columnType != source.TextType:
 		return withPoint(c.Text, r.Mark)
-	case r.Fields[field].Type == "" && bytes.HasPrefix(c.Text, []byte("'")):
-		return []byte(cell.Unguard(string(c.Text)))
 	}
-	return c.Text
+	text := r.row.Untrimmed(field)
+	if r.Fields[field].Type == "" && bytes.HasPrefix(text, []byte("'")) {
+		return []byte(cell.Unguard(string(text)))
+	}
+	if text == nil {
+		return []byte{} // which is no null
+	}
+	return text
 }
 
 func numberList(values []float64) []byte {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/internal/suggest"
@@ -83,7 +84,7 @@ func (v *Verified) read(ctx context.Context, f *keyedFile) (err error) {
 		for field := range f.Fields {
 			line.cells = append(line.cells, f.exactText(field))
 		}
-		line.labels, err = v.readLabels(f, names, line.cells[v.label])
+		line.labels, err = v.readLabels(f, names, strings.TrimSpace(line.cells[v.label]))
 		v.lines = append(v.lines, line)
 		return err
 	})

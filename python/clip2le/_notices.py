@@ -67,7 +67,8 @@ _RENAMED = {
     "threads": "n_jobs",
 }
 
-_FLAG = re.compile(r'(?<![\w-])--([a-z][a-z-]*[a-z])|"--([a-z][a-z-]*[a-z])"')
+# A command in backticks is for the shell, and keeps its flags.
+_FLAG = re.compile(r'`[^`]*`|(?<![\w-])--([a-z][a-z-]*[a-z])|"--([a-z][a-z-]*[a-z])"')
 
 
 @dataclass(frozen=True)
@@ -87,13 +88,17 @@ class Wording:
         # Each temporary file is named after the argument that it holds.
         text = re.sub(re.escape(str(folder)) + r"[/\\](\w+)\.\w+", r"\1", event["text"])
         text = re.sub(r"^(\w+): the file ", r"\1 ", text)
-        text = _FLAG.sub(lambda flag: self._name(flag[1] or flag[2]), text)
+        text = _FLAG.sub(self._rename, text)
         for name in self.arguments:
             text = text.replace(name.replace("_", "-"), name)
         advice = [self._spell(s["name"], s.get("value", "")) for s in event.get("try", ())]
         if any(advice):
             text += "; try " + " or ".join(filter(None, advice))
         return text
+
+    def _rename(self, found: re.Match[str]) -> str:
+        flag = found[1] or found[2]
+        return self._name(flag) if flag else found[0]
 
     def _name(self, flag: str) -> str:
         if flag == "no-recode":

@@ -224,7 +224,7 @@ func (t *table) nextFilled() (*source.Row, error) {
 	if len(cells) < t.hi || used(cells) > t.hi || used(cells[:t.lo]) > 0 {
 		return nil, t.misfit(row)
 	}
-	t.row = source.Row{Cells: cells[t.lo:t.hi], Line: row.Line}
+	t.row = source.Row{Cells: cells[t.lo:t.hi], Line: row.Line, Spelt: row.Spelt, First: t.lo}
 	if len(row.Numbers) >= t.hi {
 		t.row.Numbers = row.Numbers[t.lo:t.hi]
 	}

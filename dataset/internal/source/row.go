@@ -35,6 +35,9 @@ type Row struct {
 	Line int
 	// File names the row's file, if the source has several.
 	File string
+	// Spelt is nil, or the packed row that Cells came from. Its cell First is Cells[0].
+	Spelt *Row
+	First int
 }
 
 // Packed reports whether the row has Text and Ends in place of Cells.
@@ -48,11 +51,26 @@ func (r *Row) Cell(j int) Cell {
 	if !r.Packed() {
 		return r.Cells[j]
 	}
+	return Cell{Text: cell.Trim(r.packedText(j))}
+}
+
+func (r *Row) packedText(j int) []byte {
 	start := int32(0)
 	if j > 0 {
 		start = r.Ends[j-1] + 1
 	}
-	return Cell{Text: cell.Trim(r.Text[start:r.Ends[j]])}
+	return r.Text[start:r.Ends[j]]
+}
+
+// Untrimmed returns the text of cell j with the white space around it, if the format has kept that.
+func (r *Row) Untrimmed(j int) []byte {
+	switch {
+	case r.Packed():
+		return r.packedText(j)
+	case r.Spelt != nil && r.First+j < len(r.Spelt.Ends):
+		return r.Spelt.packedText(r.First + j)
+	}
+	return r.Cells[j].Text
 }
 
 // Unpacked returns the row with its Cells. If it is packed, the result is spare, whose storage is used again.
@@ -64,13 +82,20 @@ func (r *Row) Unpacked(spare *Row) *Row {
 	for j := range r.Ends {
 		cells = append(cells, r.Cell(j))
 	}
-	*spare = Row{Cells: cells, Numbers: r.Numbers, Bare: r.Bare, Line: r.Line}
+	*spare = Row{Cells: cells, Numbers: r.Numbers, Bare: r.Bare, Line: r.Line, Spelt: r}
 	return spare
 }
 
 // Clone returns a copy that stays valid, and is not packed.
 func (r *Row) Clone() *Row {
 	c := &Row{Cells: make([]Cell, r.Width()), Stored: slices.Clone(r.Stored), Lists: slices.Clone(r.Lists), Record: slices.Clone(r.Record), Blank: r.Blank, Line: r.Line, File: r.File}
+	spelt := r.Spelt
+	if r.Packed() {
+		spelt = r
+	}
+	if spelt != nil {
+		c.Spelt, c.First = &Row{Text: slices.Clone(spelt.Text), Ends: slices.Clone(spelt.Ends)}, r.First
+	}
 	size := 0
 	for j := range c.Cells {
 		c.Cells[j] = r.Cell(j)
