@@ -9,9 +9,6 @@ from bench.votes import peers
 from bench.votes.crowds import Crowd
 from bench.votes.sets import Array
 
-# MACE and GLAD take many minutes beyond this.
-MOST_BALLOTS = 30_000
-
 
 def majority(ballots: pd.DataFrame) -> pd.DataFrame:
     return pd.crosstab(ballots["id"], ballots["label"])
@@ -21,13 +18,6 @@ def majority(ballots: pd.DataFrame) -> pd.DataFrame:
 def crowd_kit(method: str, ballots: pd.DataFrame) -> pd.DataFrame:
     long = ballots.rename(columns={"id": "task", "annotator": "worker"})
     return pd.DataFrame(getattr(aggregation, method)().fit_predict_proba(long))
-
-
-def from_votes(ballots: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    found = {"majority": majority(ballots), "Dawid-Skene": crowd_kit("DawidSkene", ballots)}
-    if len(ballots) <= MOST_BALLOTS:
-        found |= {method: crowd_kit(method, ballots) for method in ("MACE", "GLAD")}
-    return found
 
 
 def crowdlab(data: Crowd, ballots: pd.DataFrame) -> pd.DataFrame:

@@ -8,13 +8,14 @@ from bench.votes import aggregators
 from bench.votes.crowds import PEOPLE, Crowd
 from bench.votes.measures import print_table
 
-PEERS = ["majority", "Dawid-Skene", "MACE", "GLAD"]
+PEERS = ["majority", "Dawid-Skene"]
 LANGUAGE_MODELS = "--machines=llm_*"
 
 
 def peer_accuracies(data: Crowd, votes: str = "votes") -> list[float | str]:
-    found = aggregators.from_votes(data.ballots(votes))
-    return [data.accuracy(found[name]) if name in found else "" for name in PEERS]
+    ballots = data.ballots(votes)
+    found = [aggregators.majority(ballots), aggregators.crowd_kit("DawidSkene", ballots)]
+    return [data.accuracy(scores) for scores in found]
 
 
 def means(rows: list[list[float | str]]) -> list[float | str]:
@@ -56,8 +57,10 @@ def machines(scratch: Path) -> None:
 
     data = Crowd("youtube", scratch)
     crowdlab = data.accuracy(aggregators.crowdlab(data, data.ballots()))
-    rules = [*peer_accuracies(data), data.clean()[0], crowdlab, data.clean(*data.arguments)[0]]
-    header = ["Set", *PEERS, "clip2le", "CROWDLAB, with text", "clip2le, with text"]
+    glad = data.accuracy(aggregators.crowd_kit("GLAD", data.ballots()))
+    rules = [*peer_accuracies(data), glad, data.clean()[0]]
+    rules += [crowdlab, data.clean(*data.arguments)[0]]
+    header = ["Set", *PEERS, "GLAD", "clip2le", "CROWDLAB, with text", "clip2le, with text"]
     print_table("Accuracy from ten rules", header, [[data.name, *rules]], style=".3f")
 
 
