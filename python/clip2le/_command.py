@@ -28,6 +28,8 @@ class Job:
     wording: Wording
     progress: bool | None
     notes: list[Note] = field(default_factory=list)
+    #: Where a review serves its page, once it does.
+    address: str | None = None
 
     def run(self, *operands: str | Path, flags: Flags) -> dict[str, Any]:
         """Run the command to its end, and return its summary."""
@@ -65,6 +67,10 @@ class Job:
                         bar.say(event["text"])
                     case {"event": "note"}:
                         self.notes.append(self.wording.note(event, self.folder))
+                    case {"event": "address"}:
+                        bar.close()
+                        self.address = event["address"]
+                        print(f"The review is at {self.address} until you finish it.", flush=True)
                     case {"event": "error"}:
                         error = self.wording.exception(event, self.folder)
                     case _:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection, Hashable, Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from . import _findings, _review
+from . import _findings, _review, _reviewing
 from ._command import Flags
 from ._estimator import Estimator, Fitting, method_flags
 from ._evidence import evidence_flags, machines_flag
@@ -172,11 +173,53 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
             labels, as scikit-learn's are. A data frame's are found by name, and its rows as those
             of `known`. A row that is left out, or is all NaN, has no prediction.
         """
-        if X is None and votes is None and y is not None and pred_probs is not None:
-            X = pd.DataFrame(index=y.index if library_of(y) == "pandas" else range(len(y)))
+        X = _rows_for(X, y, votes, pred_probs)
         with self._fitting(X, y, votes) as fitting:
             self._enhance(fitting, evidence_flags(X, fitting, known, verified, pred_probs))
         return self
+
+    def review(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        verified: StrPath,
+        votes: Any = None,
+        known: Any = None,
+        pred_probs: Any = None,
+        port: int | None = None,
+        browser: bool = True,
+    ) -> Self:
+        """Check the doubtful labels in the browser, and then fit with your decisions.
+
+        It returns when you finish on the page, or interrupt it. The data is given as to `fit`.
+
+        Parameters
+        ----------
+        verified : str or path
+            The .csv or .tsv file that keeps your decisions. A later review goes on from it, and
+            `fit` takes it as `verified=pd.read_csv(path)`. It names rows by the ids of their votes
+            or the index of X, or by position if there is no index that tells them apart.
+        port : int or None
+            The port on 127.0.0.1. By default any that is free.
+        browser : bool
+            Whether to open the page. Its address is printed either way.
+        """
+        if self.method != "posterior" or self.method_params:
+            raise ValueError('a review needs method="posterior", without method_params')
+        X, file = _rows_for(X, y, votes, pred_probs), Path(verified).expanduser()
+        with self._fitting(X, y, votes) as unnamed:
+            fitting = _reviewing.with_ids(X, unnamed)
+            evidence = evidence_flags(X, fitting, known, None, pred_probs)
+            page = {"port": port, "no_browser": not browser, "no_recode": not self.recode}
+            _reviewing.serve(fitting, file, {**page, **evidence, **self._label_flags(fitting)})
+            self._enhance(fitting, {**evidence, "verified": file if file.exists() else None})
+        return self
+
+    def _label_flags(self, fitting: Fitting) -> Flags:
+        """Return the flags that say how the labels were made."""
+        machines = machines_flag(self.machines, fitting)
+        return {"labels_are": self.labels_are, "mass": self.mass, "machines": machines}
 
     def _enhance(self, fitting: Fitting, evidence: Flags) -> None:
         folder, labels = fitting.job.folder, fitting.labels
@@ -191,10 +234,8 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         summary = fitting.run(
             "enhance",
             **method_flags(self.method, self.method_params, self.recode),
-            labels_are=self.labels_are,
-            mass=self.mass,
+            **self._label_flags(fitting),
             **evidence,
-            machines=machines_flag(self.machines, fitting),
             cleaned=cleaned,
             cleaned_ids_only=is_posterior,
             prevalence=folder / "prevalence.csv" if is_posterior else None,
@@ -264,6 +305,13 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
     @property
     def _repr_html_(self) -> Any:
         return self.report_._repr_html_ if hasattr(self, "report_") else super()._repr_html_
+
+
+def _rows_for(X: Any, y: Any, votes: Any, pred_probs: Any) -> Any:
+    """Return X, or rows without features where predictions stand in for those."""
+    if X is None and votes is None and y is not None and pred_probs is not None:
+        return pd.DataFrame(index=y.index if library_of(y) == "pandas" else range(len(y)))
+    return X
 
 
 # The parts of the command's summary that name temporary files, spell advice as flags, or have an

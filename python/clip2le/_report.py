@@ -18,5 +18,6 @@ class Report:
     def _repr_html_(self) -> str:
         # In a frame, the page's styles and the notebook's leave each other alone.
         style = "width:100%;height:40em;border:0;resize:vertical;background:white"
-        page = html.escape(self.html)
+        # Without a base of its own, a link in the contents would load the notebook into the frame.
+        page = html.escape(self.html.replace("<head>", '<head><base href="about:srcdoc">', 1))
         return f'<iframe title="clip2le report" sandbox style="{style}" srcdoc="{page}"></iframe>'
