@@ -8,7 +8,7 @@ export GOFLAGS += -trimpath
 export ORT_DISABLE_TELEMETRY := 1
 export INTEROP_PYTHON := $(abspath $(VENV))/bin/python
 
-.PHONY: build demo test test-interop test-python test-ports test-cuda bench results lint venv dist wheel
+.PHONY: build demo test test-interop test-python test-race test-ports test-cuda bench results lint venv dist wheel
 
 build:
 	go build -o bin/clip2le ./cmd/clip2le
@@ -29,6 +29,13 @@ test-interop: build venv node_modules
 
 test-python: build venv
 	$(VENV)/bin/pytest -q
+
+# The race detector, on the thread pool and on its users' tests of several threads.
+RACE_PACKAGES := ./internal/kernel ./internal/nn ./internal/ridge ./train ./enhance
+
+test-race:
+	go test -race ./internal/parallel ./internal/knn ./internal/scale
+	go test -race -run 'Thread|BitForBit|Repeatable' $(RACE_PACKAGES)
 
 # Without cgo: the command compiles for macOS and Windows, and the NEON kernels pass under qemu-user.
 # The two binaries are thrown away, so they skip optimisation and debug data.

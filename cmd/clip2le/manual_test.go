@@ -71,7 +71,7 @@ func TestEveryCommandHasExamplesThatWork(t *testing.T) {
 	lines := []string{writeDemoFiles}
 	var collect func(cmd *cobra.Command)
 	collect = func(cmd *cobra.Command) {
-		if cmd.Example == "" {
+		if cmd.Example == "" && !cmd.Hidden {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 		lines = append(lines, strings.Split(cmd.Example, "\n")...)

@@ -51,6 +51,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.dataCommand(),
 		a.runtimeCommand(),
 		a.versionCommand(),
+		a.headersCommand(),
 	)
 	flags := root.PersistentFlags()
 	flags.Uint64Var(&a.seed, "seed", 0, "seed of every random choice")
@@ -92,7 +93,9 @@ func group(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
 		}
 		var names []string
 		for _, sub := range cmd.Commands() {
-			names = append(names, sub.Name())
+			if !sub.Hidden {
+				names = append(names, sub.Name())
+			}
 		}
 		return unknown("command", args[0], names)
 	}

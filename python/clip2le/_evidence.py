@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from ._cells import COLLECTIONS, is_missing, some, text_of
 from ._command import Flags
 from ._estimator import Fitting
-from ._join import KEYS, columns_named, ids_for, warn_if_reordered
+from ._headers import columns_for
+from ._join import ids_for, warn_if_reordered
 from ._labels import read_matrix, unique_names
 from ._rows import Rows, library_of, read_rows, to_pandas, write_parquet
 
@@ -62,12 +63,12 @@ def _write_verified(verified: Any, rows: Rows, fitting: Fitting) -> Path | None:
     table = pd.Series(verified, dtype=object) if isinstance(verified, Mapping) else verified
     has_index = library_of(table) == "pandas"
     table = table.to_frame("label") if isinstance(table, pd.Series) else to_pandas(table)
-    if not isinstance(table, pd.DataFrame) or not columns_named(table, ("label",)):
+    if not isinstance(table, pd.DataFrame) or not columns_for(table, "label"):
         raise TypeError(
             "verified must be a Series or a dict from the index of X to labels, "
             "or a data frame with a column 'label' and those rows' index, 'id' or 'row'"
         )
-    column = columns_named(table, ("label",))[0]
+    column = columns_for(table, "label")[0]
     table = table[[not is_missing(cell) for cell in table[column]]]
     if len(table) == 0:
         return None
@@ -107,7 +108,7 @@ def _write_probs(pred_probs: Any, rows: Rows, fitting: Fitting) -> Path:
 
 def _says_which_rows(table: pd.DataFrame, rows: Rows, has_index: bool) -> bool:
     """Tell a table with ids, or with an index of its own, from one that is in the rows' order."""
-    if columns_named(table, KEYS) or rows.index.name in table.columns:
+    if columns_for(table, "id") or rows.index.name in table.columns:
         return True
     if not has_index or table.index.equals(rows.index):
         return False
@@ -143,7 +144,7 @@ def _keys(argument: str, table: pd.DataFrame, rows: Rows, has_index: bool) -> pd
         return table["row"]
     if rows.index.name in table.columns:
         return table[rows.index.name]
-    if named := columns_named(table, KEYS):
+    if named := columns_for(table, "id"):
         return table[named[0]]
     if not has_index:
         raise ValueError(f"{argument} needs a column 'row' of positions, or 'id'")

@@ -8,24 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._cells import some
+from ._headers import columns_for
 from ._notices import Note, warn
 from ._rows import Rows
-
-#: The usual names of a column of rows' ids, best first.
-KEYS = ("id", "task", "item", "task_id", "item_id", "row_id", "row")
-
-
-def columns_named(table: pd.DataFrame, names: tuple[str, ...]) -> list[Any]:
-    """Return the columns with those names, in that order and in any letter case."""
-    columns = {str(column).lower().replace(" ", "_"): column for column in table.columns}
-    return [columns[name] for name in names if name in columns]
 
 
 def find_key(votes: pd.DataFrame, rows: Rows | None) -> Any:
     """Find the column that says which row a ballot is for."""
     if rows is not None and rows.index.name in votes.columns:
         return rows.index.name
-    keys = columns_named(votes, KEYS)
+    keys = columns_for(votes, "id")
     if keys:
         # Beside a key that repeats, one that never does is the ballots' own id.
         return next((key for key in keys if votes[key].duplicated().any()), keys[0])
@@ -89,7 +81,7 @@ def _id_column(rows: Rows, keys: pd.Series) -> Any:
     if keys.name in (None, "row", rows.index.name):
         return None
     in_index = keys.isin(rows.index).sum()
-    for column in columns_named(rows.data, KEYS):
+    for column in columns_for(rows.data, "id"):
         ids = rows.data[column]
         if ids.is_unique and keys.isin(ids).sum() >= in_index:
             return column

@@ -7,15 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ._cells import some
-from ._join import KEYS, columns_named, find_key, join, warn_if_reordered
+from ._headers import Role, columns_for
+from ._join import find_key, join, warn_if_reordered
 from ._labels import Labels, as_table, read_answers
 from ._notices import Note, warn
 from ._rows import Rows, library_of, rows_without_features, to_pandas
-
-# The usual names of a long table's columns, best first. crowd-kit's are task, worker and label.
-_PEOPLE = ("annotator", "worker", "rater", "coder", "user")
-_ANNOTATORS = (*_PEOPLE, *(f"{name}_id" for name in _PEOPLE))
-_ANSWERS = ("label", "labels", "answer", "class", "tags", "choice", "vote", "rating")
 
 
 def read_votes(
@@ -23,12 +19,13 @@ def read_votes(
 ) -> tuple[Rows, Labels]:
     """Return the ballots, and the rows without the column that only joins the two."""
     table = _as_frame(votes)
-    answer = _find(table, _ANSWERS)
+    answer = _find(table, "label")
     if answer is None:
         return _read_wide(table, rows, separator, classes)
     if any(table.index.names):
         table = table.reset_index(drop=set(table.index.names) <= set(table.columns))
-    annotator, count = _find(table, _ANNOTATORS), _find(table, ("count",))
+    annotator = _find(table, "annotator")
+    count = _find(table, "count") if annotator is None else None
     others = table.drop(columns=[c for c in (answer, annotator, count) if c is not None])
     key = find_key(others, rows)
     _note_unused(others.columns.drop(key))
@@ -49,8 +46,8 @@ def _as_frame(votes: Any) -> pd.DataFrame:
     return pd.DataFrame(to_pandas(votes))
 
 
-def _find(table: pd.DataFrame, names: tuple[str, ...]) -> Any:
-    return next(iter(columns_named(table, names)), None)
+def _find(table: pd.DataFrame, role: Role) -> Any:
+    return next(iter(columns_for(table, role)), None)
 
 
 def _note_unused(columns: pd.Index) -> None:
@@ -74,7 +71,7 @@ def _read_wide(
 ) -> tuple[Rows, Labels]:
     """Take a column for each person, as cleanlab does. A named index, as a pivot's, holds ids."""
     has_ids = table.index.name is not None
-    looks_long = _find(table, KEYS + _ANNOTATORS) is not None
+    looks_long = columns_for(table, "id") + columns_for(table, "annotator") != []
     if looks_long or (rows is not None and not has_ids and len(table) != len(rows)):
         raise ValueError(
             "votes needs the columns 'id', 'label' and perhaps 'annotator', or else a row for each "
