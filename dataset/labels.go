@@ -111,8 +111,9 @@ func (l *labelColumns) finish(d *draft) error {
 		return r.errorAt(l.fraction, "is not a label, since %s sums to %.4g; %s", r.rowName(l.badSum), l.sum, labelRule)
 	}
 	normaliseRows(cells)
-	d.Truth, d.Labels, d.Cut = cells, Binarise(cells, l.mass), true
-	d.notes.addf(noteCut, "the labels are distributions: took each row's top labels until their sum passed %g, and kept the degrees for scoring only", cmp.Or(l.mass, defaultMass))
+	d.Truth, d.Labels = cells, Binarise(cells, l.mass)
+	d.Cut, d.Soft = true, true
+	d.notes.addf(noteCut, "the labels are distributions: took each row's top labels until their sum passed %g, and kept the degrees for scoring and for a classifier to train on", cmp.Or(l.mass, defaultMass))
 	return nil
 }
 

@@ -61,7 +61,7 @@ func (d *draft) takeLabels(from *draft) {
 	}
 	s := from.Schema
 	d.Schema.Labels, d.Schema.LabelColumn, d.Schema.TagSeparator, d.Schema.AnnotatorColumns = s.Labels, s.LabelColumn, s.TagSeparator, s.AnnotatorColumns
-	d.Cut = from.Cut
+	d.Cut, d.Soft = from.Cut, from.Soft
 	d.notes.drop(noteCut, noteLabels, noteMinusOne, noteBallots)
 	d.notes = append(d.notes, from.notes...)
 }

@@ -238,6 +238,7 @@ func (s *streamer) addLabels(ctx context.Context, d *draft, size int, more bool)
 		return errors.New("the ids are not those of the features, in the same order; sort both files by id")
 	}
 	d.Labels, d.sets, d.Ballots, d.Truth, d.Cut = labels.Labels, labels.sets, labels.Ballots, labels.Truth, labels.Cut
+	d.Soft = labels.Soft
 	d.notes = append(d.notes, labels.notes...)
 	return nil
 }

@@ -21,8 +21,10 @@ type Table struct {
 	Ballots *votes.Ballots
 	// Cut says that the labels were cut from distributions: by [Binarise], or by the makers of an array logicalLabel.
 	Cut bool
+	// Soft says that the labels themselves were given as distributions, which Truth holds. A classifier trains on those.
+	Soft bool
 	// Truth holds the true distributions (or, beside candidate sets, the true
-	// classes) if the file has them. It is for scoring: no fit reads it.
+	// classes) if the file has them. It is for scoring: unless the table is Soft, no fit reads it.
 	Truth *matrix.Dense
 	// IDs holds the id column's text, or is nil.
 	IDs []string

@@ -87,7 +87,7 @@ func (e *evaluation) rivals() ([]chosenMethod, error) {
 	rivals := []chosenMethod{e.method}
 	for _, m := range Methods(e.cfg.Task) {
 		wanted := (m.Baseline || m.Relabels) && m.Name != e.method.Name
-		possible := (m.MaxRows == 0 || e.seen.Len() <= m.MaxRows) && (m.Name != voteShares || e.seen.Ballots != nil)
+		possible := (m.MaxRows == 0 || e.seen.Len() <= m.MaxRows) && (m.Name != voteShares || e.truth.shares != nil)
 		if !wanted || !possible {
 			continue
 		}

@@ -87,6 +87,8 @@ func (e *evaluation) prepare(ctx context.Context, table *dataset.Table, protocol
 		e.useOnePositive(protocol.ObservedValidation)
 	case e.seen.Ballots != nil:
 		e.shared.Validation, e.shared.ScoredAgainst = "votes of training rows", "votes"
+	case e.seen.degrees != nil:
+		e.shared.Validation, e.shared.ScoredAgainst = "distributions of training rows", "their given distributions"
 	}
 
 	var err error

@@ -86,7 +86,7 @@ func (t *trainer) fit(ctx context.Context, method chosenMethod) (*Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{name: method.Name, settings: t.cfg.settings(method), encoders: encoders}
+	m := &Model{name: method.Name, holdsRows: method.holdsRows, settings: t.cfg.settings(method), encoders: encoders}
 	m.Notices = slices.Concat(t.notices, encoders.Notices)
 	if err := t.train(ctx, m, method); err != nil {
 		_ = m.Close() // the first error says more

@@ -12,7 +12,8 @@ import (
 // Task says what the 0/1 labels of the training rows mean.
 type Task string
 
-// The tasks. [MultiLabel] and [Classify] also take a table's ballots, and then train on the shares of the votes.
+// The tasks. [MultiLabel] and [Classify] also take a table's ballots or its Soft labels, and then train on the
+// shares of the votes or on those distributions.
 const (
 	// MultiLabel has a set of true labels per row. Unknown (NaN) cells are left out.
 	MultiLabel Task = "multi-label"
@@ -49,6 +50,9 @@ type Method struct {
 	MaxRows int
 	// Relabels says that the method is the first baseline's network, trained on other labels.
 	Relabels bool
+
+	// holdsRows says that the method's model is its training rows.
+	holdsRows bool
 
 	fit    learner.Fit
 	memory learner.Memory
@@ -105,9 +109,9 @@ func ownMethods(task Task) []Method {
 		}
 	case Partial:
 		return []Method{
-			{Name: "pl-le", Summary: "PL-LE: graph enhancement, then kernel regression", MaxRows: kernelRows, fit: learner.PLLE, memory: learner.TargetMemory},
+			{Name: "pl-le", Summary: "PL-LE: graph enhancement, then kernel regression", MaxRows: kernelRows, holdsRows: true, fit: learner.PLLE, memory: learner.TargetMemory},
 			{Name: "proden", Summary: "a linear model that reweighs the candidates as it trains", Baseline: true, fit: learner.PRODEN, memory: learner.TargetMemory},
-			{Name: "pl-knn", Summary: "the 10 nearest rows vote for their candidates", Baseline: true, MaxRows: neighbourRows, fit: learner.PLKNN, memory: learner.TargetMemory},
+			{Name: "pl-knn", Summary: "the 10 nearest rows vote for their candidates", Baseline: true, MaxRows: neighbourRows, holdsRows: true, fit: learner.PLKNN, memory: learner.TargetMemory},
 		}
 	case SinglePositive:
 		return []Method{

@@ -32,6 +32,7 @@ type Model struct {
 	Notices []notice.Note
 
 	name             string
+	holdsRows        bool
 	labelsAre        enhance.LabelKind
 	settings         map[string]string
 	features, labels int
@@ -78,10 +79,19 @@ func (m *Model) Predict(ctx context.Context, features matrix.Matrix) (_ *matrix.
 	return result, nil
 }
 
+// SavingNotices warns if the result of [Model.Export] gives its training rows away.
+func (m *Model) SavingNotices() []notice.Note {
+	if !m.holdsRows {
+		return m.encoders.SavingNotices()
+	}
+	note := notice.Warnf(noteHoldsRows, "a saved model of method %s holds every training row, so share it as you would the data; the default method's holds none", m.name)
+	return []notice.Note{note.Trying("method", ensemble)}
+}
+
 // Export returns [Model.Predict] as a model that can be saved, with the table's names and the settings of the fit.
 func (m *Model) Export() (*export.Model, error) {
 	if m.predictor.StoredCells() > maxStoredCells {
-		return nil, notice.Errorf(notice.TooLarge, "the model is too large to save: it holds training rows, which ONNX stores dense; "+
+		return nil, notice.Errorf(notice.TooLarge, "the model is too large to save: it holds training rows or landmarks, which ONNX stores dense; "+
 			"use fewer features, or method distil").Trying("method", "distil")
 	}
 	g := onnxgraph.New(m.name)
@@ -95,7 +105,7 @@ func (m *Model) Export() (*export.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.encoders.ClassifierModel(graph, m.settings, m.Notices)
+	return m.encoders.ClassifierModel(graph, m.settings, slices.Concat(m.Notices, m.SavingNotices()))
 }
 
 // ONNX returns [Model.Predict] as a serialised model from [n, F] to [n, L], as export.Predictor takes it.

@@ -9,5 +9,6 @@ const (
 	noteSharedIDs      notice.Kind = "shared-ids"
 	noteLeakyTestRows  notice.Kind = "leaky-test-rows"
 	noteVotesUnused    notice.Kind = "votes-unused"
+	noteHoldsRows      notice.Kind = "holds-rows"
 	noteScoredAgainst  notice.Kind = "scored-against"
 )

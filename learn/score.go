@@ -91,7 +91,7 @@ func score(task Task, predicted, labels *matrix.Dense) Scores {
 // answers is what predictions are scored against.
 type answers struct {
 	labels *matrix.Dense
-	// shares is nil unless the labels came from a vote. The log-loss is then against it.
+	// shares is nil unless the labels came from a vote, or as distributions. The log-loss is then against it.
 	shares *matrix.Dense
 }
 

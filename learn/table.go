@@ -21,10 +21,16 @@ type part struct {
 	pipeline.Rows
 	// copies groups the rows with equal features, and groups joins to those the rows with one id.
 	copies, groups duplicate.Groups
+	// degrees holds the distributions that were given as labels, if the task trains on them.
+	degrees *matrix.Dense
 }
 
 func (p part) take(rows []int) part {
-	return part{p.Take(rows), p.copies.Take(rows), p.groups.Take(rows)}
+	taken := part{Rows: p.Take(rows), copies: p.copies.Take(rows), groups: p.groups.Take(rows)}
+	if p.degrees != nil {
+		taken.degrees = p.degrees.Take(rows)
+	}
+	return taken
 }
 
 // head returns the first rows, without a copy of their cells.
@@ -39,6 +45,9 @@ func (p part) head(rows int) part {
 	}
 	if p.groups != nil {
 		head.groups = p.groups[:rows]
+	}
+	if p.degrees != nil {
+		head.degrees = p.degrees.Slice(0, rows)
 	}
 	return head
 }
@@ -72,8 +81,12 @@ func open(ctx context.Context, table *dataset.Table, cfg Config) (*pipeline.Pipe
 // wholeTable returns all the rows of an open table.
 func wholeTable(p *pipeline.Pipeline, table *dataset.Table, task Task) part {
 	whole := part{Rows: p.Rows, copies: p.Duplicates, groups: p.Duplicates.Join(sameID(table.IDs))}
-	if task == MultiLabel && whole.Ballots != nil {
+	whole.degrees = givenDegrees(table, task)
+	switch {
+	case task == MultiLabel && whole.Ballots != nil:
 		whole.Labels = whole.withMajorities()
+	case task == Classify && whole.degrees != nil:
+		whole.degrees, whole.Labels = asClasses(whole.degrees)
 	}
 	return whole
 }
@@ -102,6 +115,8 @@ func checkTable(rows pipeline.Rows, table *dataset.Table, task Task) error {
 		return badData("the table marks %d of its %d rows as test rows", table.TestRows, labels.Rows)
 	case table.IDs != nil && len(table.IDs) != labels.Rows:
 		return badData("the table has %d ids for its %d rows", len(table.IDs), labels.Rows)
+	case givenDegrees(table, task) != nil:
+		return checkDegrees(table)
 	}
 	for i := range labels.Rows {
 		for j, cell := range labels.Row(i) {
@@ -142,11 +157,11 @@ func (p part) usable(task Task) part {
 	return p
 }
 
-// shares returns how the votes fell, or nil without ballots. For [Classify] a row sums to 1, and for
+// shares returns the given degrees, or how the votes fell, or nil without either. For [Classify] a row sums to 1, and for
 // [MultiLabel] a cell is the share of the row's voters who ticked it. A row without ballots is all NaN.
 func (p part) shares(task Task) *matrix.Dense {
 	if p.Ballots == nil {
-		return nil
+		return p.degrees
 	}
 	voters := make([]float32, p.Len())
 	for k, i := range p.Ballots.Row {

@@ -91,6 +91,7 @@ func (p *Pipeline) generalise(ctx context.Context, e *Encoders, s sample, out *O
 	}
 	if wantModel {
 		out.Notices = slices.Concat(out.Notices, p.Rows.modelNotices())
+		out.Notices = append(out.Notices, e.SavingNotices()...)
 		out.Model, err = e.enhancerModel(c, p.opts, out)
 	}
 	return err

@@ -7,6 +7,7 @@ const (
 	notePoorModel    notice.Kind = "poor-model"
 	noteFittedRows   notice.Kind = "fitted-rows"
 	noteUnlabelled   notice.Kind = "unlabelled-rows"
+	noteFewRows      notice.Kind = "few-rows-saved"
 	noteSample       notice.Kind = "sample"
 	noteBlockWeights notice.Kind = "block-weights"
 	noteUnusedModel  notice.Kind = "unused-model"

@@ -10,6 +10,7 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/export"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
+	"github.com/clip2le/clip2le/internal/ridge"
 	"github.com/clip2le/clip2le/internal/scale"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -29,8 +30,18 @@ func (e *Encoders) infoWith(settings map[string]string, notes []notice.Note) exp
 	info := e.info
 	info.Settings = maps.Clone(info.Settings)
 	maps.Copy(info.Settings, settings)
-	info.Notes = slices.Concat(info.Notes, notice.Texts(notes))
+	quotesCells := func(note notice.Note) bool { return note.Kind == scale.WildValues }
+	info.Notes = slices.Concat(info.Notes, notice.Texts(slices.DeleteFunc(slices.Clone(notes), quotesCells)))
 	return info
+}
+
+// SavingNotices remarks on a model that is fitted on too few rows for its statistics to hide them.
+func (e *Encoders) SavingNotices() []notice.Note {
+	if e.info.Rows >= ridge.ClusterRows {
+		return nil
+	}
+	return []notice.Note{notice.Notef(noteFewRows,
+		"the saved model holds each column's mean, spread and range, which tell much about only %d rows; share it as you would the data", e.info.Rows)}
 }
 
 // featureGraphs returns [Encoders.EncodeFeatures] as ONNX.

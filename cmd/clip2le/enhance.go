@@ -78,6 +78,7 @@ func (job *enhanceJob) options(a *app) (opts clip2le.Options, err error) {
 	if opts, err = job.recode.options(a.seed); err != nil {
 		return opts, err
 	}
+	opts.LazyRecode = job.recode.atDefaults() && job.report == "" // the report shows the codes
 	job.data.apply(&opts)
 	job.evidence.prepare(&job.data)
 	err = job.method.apply(&opts, job.data.givenMass())

@@ -84,9 +84,12 @@ func appendRows(table, more *dataset.Table) {
 	for k, column := range more.Content {
 		table.Content[k].Values = append(table.Content[k].Values, column.Values...)
 	}
-	if table.Truth != nil && more.Truth != nil {
+	switch {
+	case table.Soft && !more.Soft:
+		reshape.Append(table.Truth, more.Labels)
+	case table.Truth != nil && more.Truth != nil:
 		reshape.Append(table.Truth, more.Truth)
-	} else {
+	default:
 		table.Truth = nil
 	}
 }

@@ -88,6 +88,7 @@ func (a *app) fitClassifier(ctx context.Context, job *learnJob, table dataset.Ta
 	if job.noScore { // otherwise the folds have said the same
 		a.notify(model.Notices...)
 	}
+	a.notify(model.SavingNotices()...)
 	return model.Export()
 }
 

@@ -132,6 +132,8 @@ func TestChanceMakesNoCopies(t *testing.T) {
 		distant.Row(i)[i%3] += 1000
 		kernel.Affine(distant.Row(i), 1, distant.Row(i), float32(i%3*1000))
 	}
+	units := clusters(1000, 12, 4)
+	kernel.Scale(units.Slice(0, 270).Data, 1000, units.Slice(0, 270).Data)
 	shops, places := matrix.NewDense(3000, 8), testkit.Normal(9, 30, 8)
 	for i, shop := range categories(3000, 1, 30, false).Data {
 		copy(shops.Row(i), places.Row(int(shop)))
@@ -142,7 +144,7 @@ func TestChanceMakesNoCopies(t *testing.T) {
 		"one category": categories(500, 1, 50, true), "three categories": categories(5000, 3, 10, true),
 		"levels": categories(5000, 4, 4, false), "thinly filled": categories(3000, 6, 5, true),
 		"categories and a number": matrix.Join(categories(1500, 5, 5, true), testkit.Normal(4, 1500, 1)),
-		"three distant classes":   distant, "many classes": clusters(3000, 20, 60),
+		"two units":               units, "three distant classes": distant, "many classes": clusters(3000, 20, 60),
 		"many categories and a number": matrix.Join(categories(4000, 1, 100, true), testkit.Normal(4, 4000, 1)),
 		"few rows of those":            matrix.Join(categories(200, 3, 3, true), testkit.Normal(4, 200, 1)),
 		"a category and a number":      matrix.Join(categories(3000, 1, 5, true), testkit.Normal(4, 3000, 1)),

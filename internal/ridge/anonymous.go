@@ -27,7 +27,7 @@ func (m *Model) Anonymous(y *matrix.Dense) *Predictor {
 		return m.Predictor(y)
 	}
 	count := m.syntheticCount()
-	pool := matrix.Take(m.problem.x, m.order[:min(len(m.order), clusterRows*count, pooledRows)])
+	pool := matrix.Take(m.problem.x, m.order[:min(len(m.order), ClusterRows*count, pooledRows)])
 	points := condense(m.space, m.gains, pool, count)
 
 	p := m.problem

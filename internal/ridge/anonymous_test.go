@@ -82,12 +82,12 @@ func TestLandmarksHoldNothingThatOnlyOneRowHas(t *testing.T) {
 }
 
 func TestClustersPartTheRows(t *testing.T) {
-	for _, n := range []int{1, clusterRows, 2*clusterRows - 1, 2 * clusterRows, 203} {
+	for _, n := range []int{1, ClusterRows, 2*ClusterRows - 1, 2 * ClusterRows, 203} {
 		x, y := wavy(1, n)
 		m := fit(t, x, y, 0)
 		clusters := neighbourClusters(m.space.withLandmarks(m.space.points(x)), m.gains, x)
 		all := slices.Sorted(slices.Values(slices.Concat(clusters...)))
-		small := slices.ContainsFunc(clusters, func(c []int) bool { return len(c) < min(n, clusterRows) })
+		small := slices.ContainsFunc(clusters, func(c []int) bool { return len(c) < min(n, ClusterRows) })
 		if small || len(all) != n || len(slices.Compact(all)) != n {
 			t.Errorf("%d rows gave the clusters %v", n, clusters)
 		}

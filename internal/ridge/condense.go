@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// clusterRows is the fewest rows behind a landmark. Larger clusters hide more, and predict worse.
-	clusterRows = 8
+	// ClusterRows is the fewest rows behind a landmark. Larger clusters hide more, and predict worse.
+	ClusterRows = 8
 	// Landmarks spread over this share of their cluster's deviation. Nearer its centre they would be too alike
 	// to tell its rows apart, and further out too far from any row.
 	clusterSpread = 0.7
@@ -56,18 +56,18 @@ func condense(sp *space, gains []float32, x matrix.Matrix, count int) []matrix.M
 }
 
 // neighbourClusters parts the rows x, which are sp's landmarks, into clusters: each row that is still free takes its nearest
-// free neighbours. The last cluster takes the rest as well, so that only a table of fewer than clusterRows has a smaller one.
+// free neighbours. The last cluster takes the rest as well, so that only a table of fewer than ClusterRows has a smaller one.
 func neighbourClusters(sp *space, gains []float32, x matrix.Matrix) (clusters [][]int) {
 	const seedsAtOnce = 48 // enough for an efficient product, and few enough that most are still free when their turn comes
 	rows, _ := x.Dims()
 	free, taken := []int(scale.Span(0, rows)), make([]bool, rows)
 	var similarities matrix.Dense
-	for len(free) >= 2*clusterRows {
+	for len(free) >= 2*ClusterRows {
 		seeds := slices.Clone(free[:min(len(free), seedsAtOnce)])
 		similarities.Resize(len(seeds), rows)
 		sp.similarities(&similarities, matrix.Take(x, seeds), gains)
 		for k, seed := range seeds {
-			if taken[seed] || len(free) < 2*clusterRows {
+			if taken[seed] || len(free) < 2*ClusterRows {
 				continue
 			}
 			cluster := mostSimilar(free, similarities.Row(k))
@@ -81,17 +81,17 @@ func neighbourClusters(sp *space, gains []float32, x matrix.Matrix) (clusters []
 	return append(clusters, free)
 }
 
-// mostSimilar returns the clusterRows rows of the highest similarity.
+// mostSimilar returns the ClusterRows rows of the highest similarity.
 func mostSimilar(rows []int, similarity []float32) []int {
-	best := make([]int, 0, clusterRows+1)
+	best := make([]int, 0, ClusterRows+1)
 	for _, i := range rows {
 		place := len(best)
 		for place > 0 && similarity[best[place-1]] < similarity[i] {
 			place--
 		}
-		if place < clusterRows {
+		if place < ClusterRows {
 			best = slices.Insert(best, place, i)
-			best = best[:min(len(best), clusterRows)]
+			best = best[:min(len(best), ClusterRows)]
 		}
 	}
 	return best

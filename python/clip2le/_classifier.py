@@ -25,8 +25,8 @@ class SoftLabelClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     ----------
     task : "classify", "multi-label", "partial", "single-positive" or None
         Whether a row's labels are its class, all its true labels, candidates for its class, or
-        some of its true labels. None is "classify" if y gives each row one class or counts of
-        votes, and otherwise "multi-label".
+        some of its true labels. None is "classify" if y gives each row one class, counts of
+        votes or a distribution, and otherwise "multi-label".
     method : str
         The learning method. `clip2le learn --help` lists those of each task.
 
@@ -125,8 +125,8 @@ class SoftLabelClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
 
 def _usual_task(labels: Labels) -> Task:
-    is_counted = labels.form == "matrix" and labels.are_votes
-    return "classify" if labels.form == "classes" or is_counted else "multi-label"
+    has_shares = labels.form == "matrix" and (labels.are_votes or labels.are_distributions)
+    return "classify" if labels.form == "classes" or has_shares else "multi-label"
 
 
 def _likely(probabilities: Matrix) -> NDArray[np.bool_]:

@@ -51,6 +51,10 @@ class Labels:
         return self.row is not None or bool((self.values > 1).any())
 
     @property
+    def are_distributions(self) -> bool:
+        return bool(((self.values > 0) & (self.values < 1)).any())
+
+    @property
     def have_one_class(self) -> bool:
         """Whether each labelled row has one 1, and otherwise 0."""
         labelled = self.values[~np.isnan(self.values).all(axis=1)]

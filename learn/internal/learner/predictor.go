@@ -16,7 +16,7 @@ type step struct {
 	// complexity is set if the step ends in a linear layer. It returns the sum over the outputs of the
 	// length of their weights, times the root mean square length of what that layer gets from x.
 	complexity func(x matrix.Matrix) float64
-	// stored counts the cells of the training rows that addTo writes out.
+	// stored counts the cells of the training rows or landmarks that addTo writes out.
 	stored int
 }
 
@@ -98,7 +98,7 @@ func (p *Predictor) UsesCode() bool {
 	return slices.ContainsFunc(p.members, func(m member) bool { return m.source != features })
 }
 
-// StoredCells counts the cells of the training rows that [Predictor.AddTo] writes out.
+// StoredCells counts the cells of the training rows or landmarks that [Predictor.AddTo] writes out.
 func (p *Predictor) StoredCells() (cells int) {
 	for _, m := range p.members {
 		for _, s := range m.steps {
