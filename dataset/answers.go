@@ -289,6 +289,9 @@ func (c *answerColumns) finish(d *draft) error {
 	}
 	dictionary.preferCommonest()
 	names, position := dictionary.sorted()
+	if c.field().Ordered {
+		names, position = dictionary.names, dictionary.positions(dictionary.names)
+	}
 	if c.fixed != nil {
 		names = c.fixed.Labels
 		if position, err = c.savedPositions(dictionary); err != nil {

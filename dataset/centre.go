@@ -6,6 +6,7 @@ import (
 
 	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/dataset/internal/offset"
+	"github.com/clip2le/clip2le/dataset/internal/source"
 )
 
 // This file keeps a column's numbers in float64 for as long as it may need a [Column.Offset].
@@ -46,12 +47,13 @@ func (f *featureReader) addExact() {
 }
 
 // exact returns a cell of the current row as a number, or NaN if it is none.
-func (r *reader) exact(field int) float64 {
-	c := r.row.Cell(field)
+func (r *reader) exact(field int) float64 { return exactNumber(r.row.Cell(field), r.Mark) }
+
+func exactNumber(c source.Cell, mark cell.Mark) float64 {
 	if c.Text == nil {
 		return c.Number
 	}
-	v, err := cell.Number(c.Text, r.Mark)
+	v, err := cell.Number(c.Text, mark)
 	if err != nil {
 		return math.NaN()
 	}

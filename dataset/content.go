@@ -1,6 +1,9 @@
 package dataset
 
 import (
+	"bytes"
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,9 +12,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/clip2le/clip2le/dataset/internal/cell"
+	"github.com/clip2le/clip2le/internal/memory"
 )
 
-// contentField is a field of text or of image paths.
+// contentField is a field of text or of images.
 type contentField struct {
 	field int
 	ContentSpec
@@ -22,10 +26,12 @@ type contentReader struct {
 	r *reader
 	contentField
 	values []string
+	// unchecked counts the bytes of images that were taken since memory was last checked.
+	unchecked int
 }
 
 // address matches the start of a URL. A scheme has at least two letters, unlike a Windows drive.
-var address = regexp.MustCompile(`^(?:[a-zA-Z][a-zA-Z0-9+.-]+://|data:image/)`)
+var address = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+://`)
 
 func (c *contentReader) add() error {
 	text := c.r.text(c.field)
@@ -34,14 +40,27 @@ func (c *contentReader) add() error {
 		c.values = append(c.values, string(text))
 	case cell.Missing(text):
 		c.values = append(c.values, "")
+	case bytes.HasPrefix(text, []byte("data:")):
+		return c.hold(text)
+	case !utf8.Valid(text):
+		return c.hold(dataURL(text))
 	case address.Match(text):
 		return c.r.errorAt(c.r.here(c.field), "is a URL, and none is ever fetched; download the images, and give their paths")
-	case !utf8.Valid(text):
-		return c.r.errorAt(c.r.here(c.field), "is not a path; save the images as files, and give their paths")
 	default:
 		c.values = append(c.values, imagePath(c.r.folder, string(text)))
 	}
 	return nil
+}
+
+// hold keeps an image that is in the table itself.
+func (c *contentReader) hold(url []byte) error {
+	const step = 64 << 20 // Memory is checked once for so many bytes.
+	c.values = append(c.values, string(url))
+	if c.unchecked += len(url); c.unchecked < step {
+		return nil
+	}
+	c.unchecked = 0
+	return memory.Check(fmt.Sprintf("the images in the first %s", count(len(c.values), "row")), step)
 }
 
 func (c *contentReader) finish(d *draft) error {
@@ -75,8 +94,9 @@ func contentKind(cells []string) string {
 	for _, text := range cells {
 		switch {
 		case address.MatchString(text):
-		case isImage(text):
+		case isImage(text), strings.HasPrefix(text, "data:image/"), !utf8.ValidString(text) && strings.HasPrefix(http.DetectContentType([]byte(text)), "image/"):
 			images++
+		case !utf8.ValidString(text), strings.HasPrefix(text, "data:"):
 		case strings.Contains(text, " ") || utf8.RuneCountInString(text) < len(text)/2: // Chinese and Thai have no spaces.
 			texts++
 		}

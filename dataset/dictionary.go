@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -91,6 +92,9 @@ func (d *dictionary) preferCommonest() {
 func categoryName(text string) string {
 	if _, ok := asNumber(text); ok {
 		return strings.TrimSuffix(text, ".0")
+	}
+	if !utf8.ValidString(text) {
+		return text // The bytes of a file have no spaces to tidy.
 	}
 	return strings.Join(strings.Fields(cell.Unguard(text)), " ")
 }

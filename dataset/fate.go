@@ -61,7 +61,7 @@ func (f fate) note(names []string) notice.Note {
 	case leftText:
 		return note(noteContent, "left out %s of free text: %s").Trying("text", specOf(names))
 	case leftImages:
-		return note(noteContent, "left out %s of image paths: %s").Trying("image", specOf(names))
+		return note(noteContent, "left out %s of images: %s").Trying("image", specOf(names))
 	case asCategories:
 		return note(noteEncoded, "encoded %s of categories, with one 0/1 column for each category: %s")
 	case asTags:

@@ -17,8 +17,13 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
 
-// folder reads the first of these that a folder has: Parquet files, images, or annotators' files of votes.
+// folder reads the first of these that a folder has: a saved data set, Parquet or Arrow files, images, or annotators' files of votes.
 func (o *opening) folder(ctx context.Context) (*source.Source, error) {
+	if saved, err := savedParts(o.path); err != nil {
+		return nil, err
+	} else if saved != nil {
+		return o.parts(ctx, saved)
+	}
 	files, err := listFiles(ctx, o.path, "", nil)
 	if err != nil {
 		return nil, err
@@ -27,9 +32,7 @@ func (o *opening) folder(ctx context.Context) (*source.Source, error) {
 		return nil, errors.New("a Delta table cannot be read, since its files may hold rows that were deleted; save it as plain Parquet")
 	}
 	if tables := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isPart(name) }); len(tables) > 0 {
-		p := &parts{folder: o.path, names: tables}
-		o.in.cleanUp = append(o.in.cleanUp, p.close)
-		return p.open(ctx)
+		return o.parts(ctx, tables)
 	}
 	images := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !isImage(name) })
 	if len(images) == 0 {

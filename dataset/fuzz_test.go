@@ -84,6 +84,8 @@ func FuzzJSON(f *testing.F) {
 	fuzzFile(f, "data.jsonl", cleanJSONLines, `[{"v": [1, 2.5], "m": {"a": [{"b": "\u00e9"}, {"c": NaN}]}, "y": ["a"]}, {"v": null, "y": "b"}]`)
 }
 
+func FuzzArrow(f *testing.F) { fuzzFile(f, "data.arrow", arrowBytes(f, false), arrowBytes(f, true)) }
+
 func FuzzARFF(f *testing.F) {
 	fuzzFile(f, "data.arff", cleanARFF, awkwardARFF, sparseARFF, datedARFF("dd/MM/yyyy HH:mm", "01/02/1970 12:00"))
 }

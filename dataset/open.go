@@ -14,6 +14,7 @@ import (
 
 	"github.com/clip2le/clip2le/dataset/internal/arff"
 	"github.com/clip2le/clip2le/dataset/internal/array"
+	"github.com/clip2le/clip2le/dataset/internal/arrow"
 	"github.com/clip2le/clip2le/dataset/internal/csv"
 	"github.com/clip2le/clip2le/dataset/internal/jsonl"
 	"github.com/clip2le/clip2le/dataset/internal/libsvm"
@@ -23,6 +24,7 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/parquet"
 	"github.com/clip2le/clip2le/dataset/internal/source"
 	"github.com/clip2le/clip2le/dataset/internal/xlsx"
+	"github.com/clip2le/clip2le/notice"
 )
 
 // refusals names the kinds of file that people have but that cannot be read, by how they start.
@@ -32,7 +34,7 @@ var refusals = []struct{ start, reason string }{
 	{"\xfd7zXZ", "xz cannot be read; unpack the file, or use gzip or bzip2"},
 	{"\x28\xb5\x2f\xfd", "zstd cannot be read; unpack the file, or use gzip or bzip2"},
 	{"\x1f\x8b", "the file is compressed twice; unpack it once"},
-	{"ARROW1", "Feather cannot be read; save the table as Parquet"},
+	{"FEA1", "Feather's first version cannot be read; save the table as Parquet, or as Feather again"},
 	{"\x80\x04\x95", "a pickle cannot be read; save the table as Parquet, CSV or NPZ"},
 	{"\x80\x05\x95", "a pickle cannot be read; save the table as Parquet, CSV or NPZ"},
 	{"# Created by Octave", "Octave's text format cannot be read; save with -v7"},
@@ -78,6 +80,7 @@ func open(ctx context.Context, path string, opts Options, want wanted) (*reader,
 		r.close()
 		return nil, opts, errors.New("the file has no columns")
 	}
+	o.declareFeatures(src)
 	declareTool(src, opts)
 	r.hasIDs = o.hasIDs(src)
 	if err = o.declareListed(ctx, src); err == nil && !want.wholeLists {
@@ -139,9 +142,11 @@ func (o *opening) source(ctx context.Context) (*source.Source, error) {
 		return o.readWhole(ctx, o.npy)
 	case starts(parquet.Magic + "\x15"), starts(parquet.Magic) && hasExtension(o.path, ".parquet"):
 		return o.readWhole(ctx, readParquet)
+	case starts(arrow.FileMagic), starts(arrow.StreamMagic):
+		return o.readWhole(ctx, readArrow)
 	case starts("MATLAB ") && bytes.IndexByte(head, 0) >= 0, hasExtension(o.path, ".mat"):
 		return o.readWhole(ctx, o.mat)
-	case hasExtension(o.path, ".parquet", ".npy", ".npz", ".xlsx"):
+	case hasExtension(o.path, ".parquet", ".arrow", ".feather", ".npy", ".npz", ".xlsx"):
 		return nil, fmt.Errorf("the content is not that of a %s file; it is empty, damaged or misnamed", filepath.Ext(o.path))
 	}
 	return o.text(ctx)
@@ -209,6 +214,10 @@ func readParquet(_ context.Context, file *io.SectionReader) (*source.Source, err
 	return guarded(func() (*source.Source, error) { return parquet.Read(file) })
 }
 
+func readArrow(_ context.Context, file *io.SectionReader) (*source.Source, error) {
+	return guarded(func() (*source.Source, error) { return arrow.Read(file) })
+}
+
 func (o *opening) mat(ctx context.Context, file *io.SectionReader) (*source.Source, error) {
 	arrays, err := mat.Read(file, file.Size())
 	if err != nil {
@@ -258,6 +267,9 @@ func guarded(open func() (*source.Source, error)) (src *source.Source, err error
 	catch := func(err *error) {
 		if cause := recover(); cause != nil {
 			*err = fmt.Errorf("%w: %v", array.ErrCutOff, cause)
+			if refusal, is := cause.(*notice.Error); is {
+				*err = refusal
+			}
 		}
 	}
 	defer catch(&err)

@@ -14,12 +14,12 @@ import (
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
 
-// isPart reports whether a file belongs to a folder's Parquet table: it lies in the folder itself or in
+// isPart reports whether a file belongs to a folder's Parquet or Arrow table: it lies in the folder itself or in
 // folders named column=value, and its name does not start with the underscore that marks metadata.
 func isPart(name string) bool {
 	folders := strings.Split(name, "/")
 	plain := slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool { return !strings.Contains(folder, "=") })
-	return hasExtension(name, ".parquet") && !plain && !strings.HasPrefix(path.Base(name), "_")
+	return hasExtension(name, ".parquet", ".arrow") && !plain && !strings.HasPrefix(path.Base(name), "_")
 }
 
 // partition returns the columns and values that a part's folders give it, as Hive, Spark and pandas name them.
@@ -33,7 +33,10 @@ func partition(name string) (fields []source.Field, cells []source.Cell) {
 	}
 	folders := strings.Split(name, "/")
 	for _, folder := range folders[:len(folders)-1] {
-		column, value, _ := strings.Cut(folder, "=")
+		column, value, isPartition := strings.Cut(folder, "=")
+		if !isPartition {
+			continue
+		}
 		if value == null {
 			value = ""
 		}
@@ -43,7 +46,7 @@ func partition(name string) (fields []source.Field, cells []source.Cell) {
 	return fields, cells
 }
 
-// parts reads a folder's Parquet files one after another.
+// parts reads a folder's Parquet or Arrow files one after another.
 type parts struct {
 	folder string
 	names  []string
@@ -57,17 +60,21 @@ type parts struct {
 	row    source.Row
 }
 
-func (p *parts) open(ctx context.Context) (*source.Source, error) {
-	all := &source.Source{Format: "Parquet, " + count(len(p.names), "file")}
+// parts opens the named files of the folder as one table.
+func (o *opening) parts(ctx context.Context, names []string) (*source.Source, error) {
+	p := &parts{folder: o.path, names: names}
+	o.in.cleanUp = append(o.in.cleanUp, p.close)
+	all := &source.Source{}
 	// A first pass compares the columns and counts the rows.
 	var filled []string
 	for len(p.names) > 0 {
 		if err := p.advance(ctx); err != nil {
 			return nil, err
 		}
-		if p.src.Rows == 0 {
+		if _, err := p.src.Next(); errors.Is(err, io.EOF) {
 			continue
 		}
+		all.Format, all.HuggingFace = p.src.Format+", "+count(len(names), "file"), p.src.HuggingFace
 		if filled != nil && !slices.EqualFunc(p.fields, all.Fields, sameField) {
 			return nil, fmt.Errorf("%s and %s differ in their columns", quote(filled[0]), quote(p.name))
 		}
@@ -79,7 +86,7 @@ func (p *parts) open(ctx context.Context) (*source.Source, error) {
 	p.names = filled
 	fields := all.Fields
 	all.Next = func() (*source.Row, error) { return p.next(ctx, fields) }
-	if strings.Contains(filled[0], "/") {
+	if strings.Contains(filled[0], "=") {
 		all.Notef("read the rows partition by partition, which need not be the order in which they were written")
 	}
 	return all, p.advance(ctx)
@@ -131,12 +138,16 @@ func (p *parts) openFile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	p.src, err = readParquet(ctx, file)
+	read := readParquet
+	if hasExtension(p.name, ".arrow") {
+		read = readArrow
+	}
+	p.src, err = read(ctx, file)
 	return err
 }
 
 func (p *parts) close() {
-	if p.src != nil {
+	if p.src != nil && p.src.Close != nil {
 		p.src.Close()
 	}
 	if p.in != nil {

@@ -157,7 +157,7 @@ func (a *assignment) assignContent() error {
 		return err
 	}
 	images := declared(a.r.Fields, source.Image)
-	if images == nil {
+	if isFolder := a.r.folder == a.path; images == nil || a.opts.Image != "" && !isFolder {
 		images, err = a.s.resolve("image", a.opts.Image)
 	}
 	for _, j := range texts {

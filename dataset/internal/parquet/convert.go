@@ -7,6 +7,7 @@ import (
 	"math/big"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -76,7 +77,16 @@ func physical(kind parquet.Kind) (convert converter, numeric bool) {
 			return moment(time.Unix((int64(t[2])-julian1970)*secondsPerDay, int64(t[1])<<32|int64(t[0])))
 		}, false
 	}
-	return func(v parquet.Value) source.Cell { return source.Cell{Text: cell.Trim(v.ByteArray())} }, false
+	return textOrBytes, false
+}
+
+// textOrBytes trims text, and leaves other bytes, such as an image's, whole.
+func textOrBytes(v parquet.Value) source.Cell {
+	content := v.ByteArray()
+	if trimmed := cell.Trim(content); len(trimmed) == len(content) || utf8.Valid(content) {
+		return source.Cell{Text: trimmed}
+	}
+	return source.Cell{Text: content}
 }
 
 func moment(t time.Time) source.Cell { return source.Cell{Text: []byte(cell.FormatDate(t))} }

@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/clip2le/clip2le/dataset/internal/arrow"
 	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
@@ -77,12 +78,26 @@ func Read(file *io.SectionReader) (*source.Source, error) {
 		r.addLeaf(column, elements[j].LogicalType.Value)
 	}
 	r.index = declareAsPandas(f, r.fields)
+	declareAsArrow(f, r.fields)
+	src.HuggingFace, _ = f.Lookup(source.HuggingFaceKey)
 	if r.index != nil {
 		r.fields = append(r.fields, source.Field{Name: r.index.Name, Index: true, Numeric: true, Type: source.IntegerType})
 	}
 	src.Fields, r.vectors = r.fields, findSparkVectors(r.fields)
 	r.row.Cells, r.row.Lists = make([]source.Cell, len(r.fields)), make([][]float64, len(r.fields))
 	return src, nil
+}
+
+// declareAsArrow marks the columns of categories in a file that was written from Arrow, as by polars. Parquet has no such type.
+func declareAsArrow(f *parquet.File, fields []source.Field) {
+	schema, _ := f.Lookup("ARROW:schema")
+	if schema == "" || !slices.ContainsFunc(fields, func(f source.Field) bool { return f.Type == source.TextType }) {
+		return
+	}
+	names, _ := arrow.Categorical(schema) // The values can be read without it.
+	for j := range fields {
+		fields[j].Categorical = fields[j].Categorical || slices.Contains(names, fields[j].Name)
+	}
 }
 
 // checkFooter refuses a footer that claims to be larger than its file, before the library allocates it.
@@ -100,9 +115,12 @@ func (r *reader) addLeaf(column parquet.LeafColumn, logical any) {
 	if column.Node.Optional() {
 		l.filled--
 	}
-	path := column.Path
-	if n := len(path); l.list && n >= 3 && slices.Contains([]string{"list", "bag"}, path[n-2]) {
-		path = path[:n-2]
+	path := slices.Clone(column.Path)
+	// Each list adds two names to the path, such as list and element.
+	for k, lists := len(path)-2, column.MaxRepetitionLevel; k >= 1 && lists > 0; k-- {
+		if k+2 <= len(path) && (path[k] == "list" || path[k] == "bag") {
+			path, lists = slices.Delete(path, k, k+2), lists-1
+		}
 	}
 	t := column.Node.Type()
 	if known := t.LogicalType(); logical == nil && known != nil {
@@ -238,11 +256,12 @@ func (l *leaf) tags(values []parquet.Value) source.Cell {
 	if null {
 		return source.Cell{Text: []byte("?")}
 	}
+	if slices.ContainsFunc(entries, func(v parquet.Value) bool { return v.IsNull() || v.RepetitionLevel() > 1 }) {
+		return l.nestedTags(entries)
+	}
 	var tags []string
 	for _, v := range entries {
-		if !v.IsNull() {
-			tags = append(tags, string(l.convert(v).Text))
-		}
+		tags = append(tags, string(l.convert(v).Text))
 	}
 	l.text = append(l.text[:0], strings.Join(tags, ";")...)
 	_, likeList := cell.List(nil, l.text)
@@ -250,4 +269,19 @@ func (l *leaf) tags(values []parquet.Value) source.Cell {
 		l.text, _ = json.Marshal(tags) // Joined by semicolons, they would be read as something else.
 	}
 	return source.Cell{Text: cell.Trim(l.text)}
+}
+
+// nestedTags writes a list that has nulls or lists inside it as JSON, so that each entry keeps its place.
+func (l *leaf) nestedTags(values []parquet.Value) source.Cell {
+	var entries [][]string
+	for _, v := range values {
+		if v.RepetitionLevel() <= 1 || entries == nil {
+			entries = append(entries, nil)
+		}
+		if last := len(entries) - 1; !v.IsNull() {
+			entries[last] = append(entries[last], string(l.convert(v).Text))
+		}
+	}
+	l.text, _ = json.Marshal(entries) // Strings cannot fail.
+	return source.Cell{Text: l.text}
 }

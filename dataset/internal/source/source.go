@@ -45,6 +45,8 @@ type Source struct {
 	// Spare, if not nil, holds rows of features one after another. The reader
 	// may overwrite those that Next has returned.
 	Spare []float32
+	// HuggingFace is the metadata in which Hugging Face datasets describes the columns, or "".
+	HuggingFace string
 	// Contents lists the arrays of a file that has several, for messages.
 	Contents []string
 	// Notes says what was skipped or assumed.
@@ -53,6 +55,9 @@ type Source struct {
 
 // ErrEmpty is the error for a file that has neither a header nor rows.
 var ErrEmpty = errors.New("the file is empty, and has no rows")
+
+// HuggingFaceKey is the key of [Source.HuggingFace] in a file's metadata.
+const HuggingFaceKey = "huggingface"
 
 // LabelStudio is a value of [Source.Tool].
 const LabelStudio = "Label Studio"
@@ -104,6 +109,8 @@ type Field struct {
 	Numeric bool
 	// Categories lists the values, if the file declares them.
 	Categories []string
+	// Ordered means that the file numbers its Categories, so that as labels they keep their order.
+	Ordered bool
 	// Categorical means that the file declares the cells to be categories, whatever they look like.
 	Categorical bool
 	// Index means that the field is a data frame's index.
