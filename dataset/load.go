@@ -125,7 +125,7 @@ func (l loading) savedInputs() *Schema {
 // readRows reads all rows.
 func (l loading) readRows(ctx context.Context, r *reader, p roles, n notes) (*draft, error) {
 	b := newBatch(r, p)
-	b.needsFeatures = !l.labelsOnly && p.content == nil && p.lines == nil && l.purpose == wholeTable
+	b.needsFeatures = !l.labelsOnly && !l.opts.FeaturesOptional && p.content == nil && p.lines == nil && l.purpose == wholeTable
 	tensor := r.Shape != nil && len(p.features) == array.Count(r.Shape) && len(r.forced) == 0
 	if !l.labelsOnly {
 		features := newFeatureReader(r, p.features, l.saved.Features, tensor, r.expected)

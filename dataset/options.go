@@ -55,6 +55,8 @@ type Options struct {
 	Counts bool
 	// LabelsOptional gives nil Labels, and no error, for a file that has or declares no label columns.
 	LabelsOptional bool
+	// FeaturesOptional accepts a file that has only labels, as suits one whose rows have predictions.
+	FeaturesOptional bool
 }
 
 // noSeparator is the value of [Options.TagSeparator] that splits no cell.

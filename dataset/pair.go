@@ -34,7 +34,7 @@ func (l loading) loadPair(ctx context.Context) (*draft, error) {
 	if err != nil {
 		return nil, inFile(second.path, err)
 	}
-	if d.Schema.Features == nil && d.Content == nil && d.Ballots == nil {
+	if d.Schema.Features == nil && d.Content == nil && d.Ballots == nil && !l.opts.FeaturesOptional {
 		return nil, inFile(l.path, noFeatures(d.notes))
 	}
 	return d, d.checkApart(l.path, second.path)

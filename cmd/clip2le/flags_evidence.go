@@ -31,6 +31,7 @@ func (f *evidenceFlags) inputs() []string {
 // prepare tells the data's flags what the table may lack. Call it before the table is read.
 func (f *evidenceFlags) prepare(data *dataFlags) {
 	data.LabelNames = f.labelNames
+	data.FeaturesOptional = f.predictions != ""
 }
 
 // load reads the files into opts.
