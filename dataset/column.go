@@ -45,6 +45,8 @@ const absent = -1
 type wordCells struct {
 	*dictionary
 	codes []int32
+	// padded holds the code of each cell that had white space around it.
+	padded map[string]int32
 	// declared means that the user, the file or a model says that the column is categorical.
 	declared bool
 	// typed means that the file has nulls of its own, and says that the cells are strings. So NA is a word, and 01 a code.
@@ -122,7 +124,7 @@ func (c *column) decide(r *reader) {
 }
 
 func newWordCells(field source.Field, declared bool) *wordCells {
-	w := &wordCells{dictionary: newDictionary(field.Categories), declared: declared}
+	w := &wordCells{padded: map[string]int32{}, dictionary: newDictionary(field.Categories), declared: declared}
 	w.typed = field.Type == source.TextType || field.Categorical
 	w.literal = w.typed
 	switch {
@@ -171,6 +173,9 @@ func (c *column) readWord(r *reader, i int) (float32, error) {
 		if code = w.code(text); int(code) >= len(w.isNumber) && !w.declared {
 			w.isNumber = append(w.isNumber, isNumber(text, r.Mark))
 			w.isPlaceholder = append(w.isPlaceholder, cell.Placeholder(text) || cell.Missing(text))
+		}
+		if untrimmed := r.row.Untrimmed(c.field); len(untrimmed) > len(text) {
+			w.padded[string(untrimmed)] = code
 		}
 		if !w.declared && !w.isPlaceholder[code] {
 			w.count(r, c.field, w.isNumber[code])
@@ -310,6 +315,7 @@ func (c *column) settleWords(r *reader) (keep bool, err error) {
 	if c.Kind == "" {
 		c.Categories, w.position = w.sorted()
 	}
+	c.Spellings = w.otherSpellings(c.Column)
 	return len(w.names) > 0, nil
 }
 
@@ -345,6 +351,9 @@ func (c *column) settleTags() (keep bool, err error) {
 	}
 	c.Kind = kindTags
 	position := tags.positions(c.Categories)
+	if learning {
+		c.Spellings = w.tagSpellings(c.Categories)
+	}
 	for code, set := range w.tags {
 		for k, tag := range set {
 			set[k] = position[tag]

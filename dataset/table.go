@@ -103,6 +103,9 @@ type Column struct {
 	Name string `json:"name"`
 	// Categories is nil for a numeric column. Otherwise each category gets a 0/1 column.
 	Categories []string `json:"categories,omitempty"`
+	// Spellings maps the other ways in which the file wrote a category, such as "Red ", to its position, or those of yes
+	// and no to 1 and 0. clip2le matches such cells by rule. A served model cannot, and looks them up.
+	Spellings map[string]int `json:"spellings,omitempty"`
 	// Kind says what a numeric column's cells were: "" for numbers, "boolean" for yes and no, and
 	// "date" for days since 1970, or "date-dmy" or "date-mdy" if the file proved that order.
 	// Beside Categories it is "tags" if a cell is a list of them.

@@ -51,7 +51,9 @@ type ColumnInput struct {
 	Float64 bool `json:"float64,omitempty"`
 
 	categories []string
-	offset     float64
+	// met is the column's [dataset.Column.Spellings].
+	met    map[string]int
+	offset float64
 }
 
 func (m *Model) columnInputs(matrix bool) []ColumnInput {
@@ -71,7 +73,7 @@ func (m *Model) columnInputs(matrix bool) []ColumnInput {
 }
 
 func columnInput(c dataset.Column) ColumnInput {
-	input := ColumnInput{Name: c.Name, Kind: inputDate, Width: 1, Float64: c.Offset != 0, categories: c.Categories, offset: c.Offset}
+	input := ColumnInput{Name: c.Name, Kind: inputDate, Width: 1, Float64: c.Offset != 0, categories: c.Categories, met: c.Spellings, offset: c.Offset}
 	switch {
 	case c.Kind == inputTags:
 		input.Kind, input.Width = inputTags, 0
@@ -172,11 +174,11 @@ func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, inputs []onnxgraph
 		}
 		switch c.Kind {
 		case inputBoolean:
-			values[k] = g.Lookup(values[k], booleanSpellings(), float32(math.NaN()))
+			values[k] = g.Lookup(values[k], c.lookupTable(), float32(math.NaN()))
 		case inputCategory:
-			values[k] = oneHot(g, values[k], c.categories)
+			values[k] = oneHot(g, values[k], c)
 		case inputTags:
-			each := oneHot(g, g.Op("Unsqueeze", values[k], g.Ints(2)), c.categories)
+			each := oneHot(g, g.Op("Unsqueeze", values[k], g.Ints(2)), c)
 			values[k] = g.OpWith("ReduceMax", onnxgraph.Attrs{"axes": []int{1}, "keepdims": 0}, each)
 		}
 	}
@@ -184,12 +186,12 @@ func encodeColumns(g *onnxgraph.Graph, columns []ColumnInput, inputs []onnxgraph
 }
 
 // oneHot widens the last axis of x, of size 1, to a 0/1 value for each category. Any other string gives zeros.
-func oneHot(g *onnxgraph.Graph, x onnxgraph.Value, categories []string) onnxgraph.Value {
-	numbers := make([]float32, len(categories))
+func oneHot(g *onnxgraph.Graph, x onnxgraph.Value, c ColumnInput) onnxgraph.Value {
+	numbers := make([]float32, len(c.categories))
 	for k := range numbers {
 		numbers[k] = float32(k)
 	}
-	equal := g.Op("Equal", g.Lookup(x, categorySpellings(categories), -1), g.Floats(numbers))
+	equal := g.Op("Equal", g.Lookup(x, c.lookupTable(), -1), g.Floats(numbers))
 	return g.OpWith("Cast", onnxgraph.Attrs{"to": onnxgraph.Float}, equal)
 }
 

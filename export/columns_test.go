@@ -46,3 +46,11 @@ func TestCategoriesMatchInTheirUsualSpellings(t *testing.T) {
 		t.Errorf("the spellings have the numbers %v", got)
 	}
 }
+
+func TestAServedInputKnowsWhatTheFitMet(t *testing.T) {
+	coat := columnInput(dataset.Column{Categories: []string{"grey", "red"}, Spellings: map[string]int{"rEd   ": 1}}).lookupTable()
+	indoor := columnInput(dataset.Column{Kind: inputBoolean, Spellings: map[string]int{"yEs": 1}}).lookupTable()
+	if got := []float32{coat["rEd   "], coat[" Red"], coat["red "], indoor["yEs"], indoor["true "]}; !slices.Equal(got, []float32{1, 1, 1, 1, 1}) {
+		t.Errorf("the spellings have the numbers %v", got)
+	}
+}

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 	"unicode"
@@ -11,8 +12,26 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A file's categories match in any letter case. A graph cannot fold case: ONNX's StringNormalizer
-// fails to load where the system lacks its locale. So a graph lists the usual spellings instead.
+// A file's categories match in any letter case and spacing. A graph of opset 17 can neither trim a string nor fold its case:
+// StringNormalizer fails to load where the system lacks its locale. So a graph lists the spellings instead.
+
+// lookupTable maps the strings that an input knows to their numbers: all that the fit met, and the usual other spellings.
+func (c ColumnInput) lookupTable() map[string]float32 {
+	table := categorySpellings(c.categories)
+	if c.Kind == inputBoolean {
+		table = booleanSpellings()
+	}
+	for spelling, number := range c.met {
+		table[spelling] = float32(number)
+	}
+	// One space is what a separator such as ", " leaves, and what people type by accident.
+	padded := make(map[string]float32)
+	for spelling, number := range table {
+		padded[" "+spelling], padded[spelling+" "] = number, number
+	}
+	maps.Copy(padded, table)
+	return padded
+}
 
 // categorySpellings maps each category, and its usual other spellings, to its number.
 func categorySpellings(categories []string) map[string]float32 {

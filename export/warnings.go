@@ -39,12 +39,8 @@ func addUnseen(g *onnxgraph.Graph, columns []ColumnInput, inputs []onnxgraph.Val
 		if !slices.Contains([]string{inputBoolean, inputCategory, inputTags}, c.Kind) {
 			continue
 		}
-		spellings := categorySpellings(c.categories)
-		if c.Kind == inputBoolean {
-			spellings = booleanSpellings()
-		}
 		isUnseen := map[string]float32{"": 0}
-		for spelling := range spellings {
+		for spelling := range c.lookupTable() {
 			isUnseen[spelling] = 0
 		}
 		each = append(each, g.OpWith("ReduceMax", onnxgraph.Attrs{"axes": []int{1}}, g.Lookup(inputs[k], isUnseen, 1)))

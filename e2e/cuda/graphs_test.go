@@ -75,7 +75,7 @@ func savedModels(t *testing.T, table *dataset.Table) map[string]*export.Model {
 		_, model, err := clip2le.Fit(t.Context(), table, opts)
 		saved[name] = testkit.Must(model, err)
 	}
-	classifier := testkit.Must(learn.FitTable(t.Context(), table, learn.Config{Task: learn.Partial, Recode: &quick}))
+	classifier := testkit.Must(learn.Fit(t.Context(), table, learn.Config{Task: learn.Partial, Options: clip2le.Options{Train: quick}}))
 	defer classifier.Close()
 	saved["learn"] = testkit.Must(classifier.Export())
 	return saved

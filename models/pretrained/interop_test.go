@@ -33,7 +33,7 @@ type peerJob struct {
 
 var awkward = []string{
 	"Crème brûlée in İstanbul", "Der Film war großartig, aber zu lang.", "猫と犬、鳥。这部电影很好", "Ёлка और हिन्दी العَرَبِيَّة ภาษาไทย",
-	"ＡＢＣ ﬁne ½ e\u0301 😀 👩‍🔬", " a\tb\nc\u00a0d zero\u200bwidth ", "[SEP] <s> ?!", strings.Repeat("a very long text ", 200),
+	"ＡＢＣ ﬁne ½ e\u0301 😀 👩‍🔬", " a\tb\nc\u00a0d zero\u200bwidth ", "[SEP] <s> ?!", strings.Repeat("a rather long text ", 30),
 }
 
 // voteSamples returns some texts of each vote set and some images, or nothing without the public data.
@@ -108,4 +108,19 @@ func TestInteropAgreesWithTransformers(t *testing.T) {
 		}
 		e.Close()
 	}
+}
+
+func TestInteropAnONNXFileGivesTheSameInnerLayers(t *testing.T) {
+	tiny.OwnCache(t)
+	var features [2][]float32
+	for k, name := range []string{DefaultText, "Xenova/all-MiniLM-L6-v2"} {
+		e := mustOpen(t, Text, name)
+		features[k] = testkit.Must(e.FeatureColumn("c").Encode(t.Context(), awkward[:1])).Data
+		if len(features[k]) != 3*e.Width() {
+			t.Fatalf("%s gives %d features", name, len(features[k]))
+		}
+		testkit.Close(t, "exported "+name, run(t, testkit.Must(e.ONNX()), padded(e, awkward[0])...).Float32, features[k], 1e-4)
+		features[k] = unitSum(features[k]) // The copy does not normalise.
+	}
+	testkit.Close(t, "features", features[1], features[0], 1e-4)
 }

@@ -184,7 +184,7 @@ func (v value) cell() source.Cell {
 		if content := a.Value(v.i); !utf8.Valid(content) {
 			return source.Cell{Text: content}
 		}
-		return source.Cell{Text: cell.Trim(a.Value(v.i))}
+		return source.TextCell(a.Value(v.i))
 	}
-	return source.Cell{Text: cell.Trim([]byte(v.array.ValueStr(v.i)))}
+	return source.TextCell([]byte(v.array.ValueStr(v.i)))
 }

@@ -228,10 +228,12 @@ func (s *splitter) tooWide() error {
 func (s *splitter) splitQuoted(line []byte) (err error) {
 	s.unquoted = s.unquoted[:0]
 	for more := true; more; {
-		if line = bytes.TrimLeft(line, " "); len(line) > 0 && line[0] == '"' {
-			if line, err = s.quoted(line[1:]); err != nil {
+		if start := bytes.TrimLeft(line, " "); len(start) > 0 && start[0] == '"' {
+			if line, err = s.quoted(start[1:]); err != nil {
 				return err
 			}
+		} else if s.separator == ' ' {
+			line = start
 		}
 		var rest []byte
 		rest, line, more = bytes.Cut(line, []byte{s.separator})

@@ -151,7 +151,7 @@ func (r *reader) setCell(field int, v *fastjson.Value) {
 			r.row.Lists[field] = []float64{}
 		}
 	case v.Type() == fastjson.TypeString:
-		r.row.Cells[field].Text = cell.Trim(v.GetStringBytes())
+		r.row.Cells[field] = source.TextCell(v.GetStringBytes())
 	default:
 		r.text = v.MarshalTo(r.text) // A number keeps its digits.
 		r.row.Cells[field].Text = r.text[from:]

@@ -83,8 +83,8 @@ func physical(kind parquet.Kind) (convert converter, numeric bool) {
 // textOrBytes trims text, and leaves other bytes, such as an image's, whole.
 func textOrBytes(v parquet.Value) source.Cell {
 	content := v.ByteArray()
-	if trimmed := cell.Trim(content); len(trimmed) == len(content) || utf8.Valid(content) {
-		return source.Cell{Text: trimmed}
+	if trimmed := source.TextCell(content); len(trimmed.Text) == len(content) || utf8.Valid(content) {
+		return trimmed
 	}
 	return source.Cell{Text: content}
 }

@@ -10,6 +10,17 @@ import (
 type Cell struct {
 	Text   []byte
 	Number float64
+	// padded is the text as the file has it, if that has white space around it, and otherwise "".
+	padded string
+}
+
+// TextCell returns the cell of some text, without the white space around it.
+func TextCell(text []byte) Cell {
+	c := Cell{Text: cell.Trim(text)}
+	if len(c.Text) < len(text) {
+		c.padded = string(text)
+	}
+	return c
 }
 
 // Row has one cell per field.
@@ -69,6 +80,8 @@ func (r *Row) Untrimmed(j int) []byte {
 		return r.packedText(j)
 	case r.Spelt != nil && r.First+j < len(r.Spelt.Ends):
 		return r.Spelt.packedText(r.First + j)
+	case r.Cells[j].padded != "":
+		return []byte(r.Cells[j].padded)
 	}
 	return r.Cells[j].Text
 }

@@ -186,7 +186,7 @@ func (s *sheet) next() (*source.Row, error) {
 		case s.dates[j]:
 			text = s.date(text)
 		}
-		s.row.Cells = append(s.row.Cells, source.Cell{Text: cell.Trim([]byte(text))})
+		s.row.Cells = append(s.row.Cells, source.TextCell([]byte(text)))
 	}
 	return &s.row, nil
 }

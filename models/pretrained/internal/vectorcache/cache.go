@@ -22,7 +22,7 @@ const (
 )
 
 const (
-	// defaultLimit, in bytes, holds 1.3 million vectors of 384 values.
+	// defaultLimit, in bytes, holds 430,000 texts of the default model, with their inner layers.
 	defaultLimit = 2000e6
 	// flushEvery bounds the work that a killed process loses.
 	flushEvery = 5 * time.Second
