@@ -99,8 +99,7 @@ type conversion struct {
 // declareFeatures gives each ClassLabel its names, and makes one field of each file that is stored as its bytes and its path.
 func (o *opening) declareFeatures(src *source.Source) {
 	features, stored := featuresOf(src.HuggingFace), src.Fields
-	var fields []source.Field
-	var conversions []conversion
+	fields, conversions := make([]source.Field, 0, len(stored)), make([]conversion, 0, len(stored))
 	var classLabels []int
 	for j := 0; j < len(stored); j++ {
 		f, c := stored[j], conversion{first: j}
