@@ -51,6 +51,17 @@ func (f *Findings) Answer(i, annotator int) (labels []int) {
 	return slices.Compact(labels)
 }
 
+// RowsOf returns the rows on which an annotator voted, rising.
+func (f *Findings) RowsOf(annotator int) (rows []int) {
+	for k, who := range f.Table.Ballots.Annotator {
+		if int(who) == annotator {
+			rows = append(rows, int(f.Table.Ballots.Row[k]))
+		}
+	}
+	slices.Sort(rows)
+	return slices.Compact(rows)
+}
+
 // AnnotatorNames returns the ids of those who voted, or nil.
 func (f *Findings) AnnotatorNames() []string {
 	if f.Table.Ballots == nil {

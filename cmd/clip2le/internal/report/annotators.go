@@ -87,7 +87,7 @@ func (v *view) habits(k int) section {
 		return section{}
 	}
 	given := make([]int, confusion.Cols)
-	for i := range v.Table.Rows() {
+	for _, i := range v.RowsOf(k) {
 		for _, j := range v.Answer(i, k) {
 			given[j]++
 		}
@@ -109,17 +109,15 @@ func (v *view) answers(k int) section {
 		// against is the confidence in the best label if the vote differs from that, and otherwise 0.
 		against float64
 	}
-	var all []answer
-	for i := range v.Table.Rows() {
-		if labels := v.Answer(i, k); labels != nil {
-			a := answer{Row: v.Row(i), labels: labels}
-			if !slices.Equal(labels, a.Best) {
-				a.against = a.Confidence
-			}
-			all = append(all, a)
+	var all []*answer
+	for _, i := range v.RowsOf(k) {
+		a := &answer{Row: v.Row(i), labels: v.Answer(i, k)}
+		if !slices.Equal(a.labels, a.Best) {
+			a.against = a.Confidence
 		}
+		all = append(all, a)
 	}
-	slices.SortStableFunc(all, func(a, b answer) int { return cmp.Compare(b.against, a.against) })
+	slices.SortStableFunc(all, func(a, b *answer) int { return cmp.Compare(b.against, a.against) })
 	t := table{Table: tabular.Table{Header: []string{"Row", "Their vote", "Most likely", "Chance"}, Keys: 3}}
 	for _, a := range all[:min(len(all), shownAnswers)] {
 		row := cmp.Or(v.Glimpse(a.Index, glimpseLetters), findings.Name(v.RowName(a.Index)))

@@ -2,39 +2,36 @@ package report
 
 import "github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 
-// The pages of this file are the review's. They link to its queue, and to each other.
+// Views holds the pages that the review shows beside its queue. They link to that, and to each other.
+// It is safe for concurrent use.
+type Views struct {
+	// Summary is the report's opening. Agreement says how far people agree, and Annotators lists them all.
+	Summary, Agreement, Annotators *Page
 
-func reviewView(run Run) *view {
+	view *view
+}
+
+// NewViews draws the pages of a run whose fit saw all rows.
+func NewViews(run Run) *Views {
 	v := newView(run)
 	v.inReview = true
-	return v
-}
-
-// Summary returns the report's opening, and the sections that bear on a review.
-func Summary(run Run) *Page {
-	v := reviewView(run)
-	return v.opening().add(v.confusions(), v.selfCheck(), v.reading())
-}
-
-// Agreement returns the page on how far people agree, and on what.
-func Agreement(run Run) *Page {
-	v := reviewView(run)
-	p := &Page{Title: "Do people agree?", Verdict: "No row has two votes, so nothing tells."}
+	confusions := v.confusions()
+	agreement := &Page{Title: "Do people agree?", Verdict: "No row has two votes, so nothing tells."}
 	if v.Agreement != nil {
-		p.Verdict = v.agreementText()
+		agreement.Verdict = v.agreementText()
 	}
-	return p.add(v.agreement(), v.confusions())
-}
-
-// Annotators returns the page that lists them all.
-func Annotators(run Run) *Page {
-	v := reviewView(run)
-	return (&Page{Title: "Who answers well?"}).add(v.machines(len(v.Machines)), v.annotators(len(v.Annotators)))
+	annotators := &Page{Title: "Who answers well?"}
+	return &Views{
+		Summary:    v.opening().add(confusions, v.selfCheck(), v.reading()),
+		Agreement:  agreement.add(v.agreement(), confusions),
+		Annotators: annotators.add(v.machines(len(v.Machines)), v.annotators(len(v.Annotators))),
+		view:       v,
+	}
 }
 
 // Annotator returns the page of annotator k.
-func Annotator(run Run, k int) *Page {
-	v := reviewView(run)
+func (views *Views) Annotator(k int) *Page {
+	v := views.view
 	p := &Page{Title: findings.Name(v.Annotators[k].Name), Verdict: v.annotatorText(v.Annotators[k])}
 	return p.add(v.habits(k), v.answers(k))
 }

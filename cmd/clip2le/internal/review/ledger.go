@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -17,51 +15,8 @@ import (
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/atomicfile"
-	"github.com/clip2le/clip2le/internal/labelcell"
-	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
-
-// decisions is the file's content at one time. It does not change.
-type decisions struct {
-	// rows is in the file's order, which is the order of deciding.
-	rows   []int
-	labels map[int][]int
-}
-
-func decisionsIn(file *dataset.Verified) *decisions {
-	d := &decisions{rows: file.Rows(), labels: make(map[int][]int)}
-	values := file.Values()
-	for k, row := range d.rows {
-		d.labels[row] = append([]int{}, labelcell.Positives(values.Row(k))...) // never nil, which stands for no decision
-	}
-	return d
-}
-
-// with returns the decisions after one more has been written to the file.
-func (d *decisions) with(file *dataset.Verified, row int, labels []int) *decisions {
-	next := &decisions{rows: file.Rows(), labels: maps.Clone(d.labels)}
-	if next.labels[row] = labels; labels == nil {
-		delete(next.labels, row)
-	}
-	return next
-}
-
-func (d *decisions) has(row int) bool { return d.labels[row] != nil }
-
-// known returns the decisions as a fit takes them, or nil if there are none.
-func (d *decisions) known(labels int) *enhance.KnownRows {
-	if len(d.rows) == 0 {
-		return nil
-	}
-	values := matrix.NewDense(len(d.rows), labels)
-	for k, row := range d.rows {
-		for _, j := range d.labels[row] {
-			values.Row(k)[j] = 1
-		}
-	}
-	return &enhance.KnownRows{Rows: d.rows, Values: values}
-}
 
 // Ledger keeps the decisions in the file of verified labels. The file has the last word: a decision counts
 // once it is written, and what another program writes there is read before the next one.
@@ -90,13 +45,15 @@ func OpenLedger(ctx context.Context, path string, table *dataset.Table) (*Ledger
 	case err != nil:
 		return nil, fmt.Errorf("cannot lock %s: %w", path, err)
 	case !locked:
-		return nil, fmt.Errorf("another review is writing %s; use its page, stop it, or name another file", path)
+		owner, _ := os.ReadFile(l.lock.Path())
+		return nil, fmt.Errorf("another review is writing %s%.40s; use its page, stop it, or name another file", path, owner)
 	}
+	_ = os.WriteFile(l.lock.Path(), fmt.Appendf(nil, " (process %d)", os.Getpid()), 0o600) // only for that message
 	if err := l.read(ctx); err != nil {
 		l.Close()
 		return nil, err
 	}
-	l.now = decisionsIn(l.file)
+	l.now = decisionsIn(l.file, l.table)
 	return l, nil
 }
 
@@ -141,9 +98,9 @@ func (l *Ledger) catchUp(ctx context.Context) error {
 	if err := l.read(ctx); err != nil {
 		return err
 	}
-	found, lost := decisionsIn(l.file), 0
-	for row, labels := range l.now.labels {
-		if !sameDecision(labels, found.labels[row]) {
+	found, lost := decisionsIn(l.file, l.table), 0
+	for _, row := range l.now.rows {
+		if !sameDecision(l.now.labels[row], found.labels[row]) {
 			lost++
 		}
 	}
@@ -207,5 +164,3 @@ func (l *Ledger) record(ctx context.Context, row int, was, labels []int) error {
 	l.publish(l.now.with(l.file, row, labels))
 	return nil
 }
-
-func sameDecision(a, b []int) bool { return (a == nil) == (b == nil) && slices.Equal(a, b) }

@@ -84,11 +84,11 @@ func (s *Server) reportPage(w http.ResponseWriter, view string, page *report.Pag
 }
 
 func (s *Server) summaryPage(w http.ResponseWriter, _ *http.Request) error {
-	return s.reportPage(w, "summary", report.Summary(s.fits.latest().Run))
+	return s.reportPage(w, "summary", s.fits.latest().views.Summary)
 }
 
 func (s *Server) agreementPage(w http.ResponseWriter, _ *http.Request) error {
-	return s.reportPage(w, "agreement", report.Agreement(s.fits.latest().Run))
+	return s.reportPage(w, "agreement", s.fits.latest().views.Agreement)
 }
 
 // annotatorsPage shows them all, or the one that the address names.
@@ -99,7 +99,7 @@ func (s *Server) annotatorsPage(w http.ResponseWriter, r *http.Request) error {
 	case q.err != nil:
 		return q.err
 	case annotator == anyOne:
-		return s.reportPage(w, "annotators", report.Annotators(now.Run))
+		return s.reportPage(w, "annotators", now.views.Annotators)
 	}
-	return s.reportPage(w, "annotators", report.Annotator(now.Run, annotator))
+	return s.reportPage(w, "annotators", now.views.Annotator(annotator))
 }

@@ -68,40 +68,60 @@ type state struct {
 
 // queue lists the rows to show. Skipped rows return at its end, and checked ones are shown last first.
 func (s *Server) queue(now state, f filter) []int {
-	var rows []int
+	wanted := s.matches(now, f)
+	pick := func(rows []int) []int {
+		return slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !wanted[row] })
+	}
+	skipped := pick(now.skipped)
 	switch f.Show {
 	case showChecked:
-		rows = slices.Clone(now.decisions.rows)
-		slices.Reverse(rows)
+		checked := pick(now.decisions.rows)
+		slices.Reverse(checked)
+		return checked
 	case showSkipped:
-		rows = slices.Clone(now.skipped)
-	default:
-		skipped := make(map[int]bool, len(now.skipped))
-		for _, row := range now.skipped {
-			skipped[row] = true
-		}
-		rows = slices.DeleteFunc(slices.Clone(now.order), func(row int) bool { return skipped[row] })
-		rows = append(rows, now.skipped...)
+		return skipped
 	}
-	words := strings.Fields(fold(f.Search))
-	return slices.DeleteFunc(rows, func(row int) bool {
-		return !f.admits(now, now.rows[row]) || len(words) > 0 && !containsAll(s.texts()[row], words)
-	})
+	for _, row := range skipped {
+		wanted[row] = false
+	}
+	return append(pick(now.order), skipped...)
 }
 
-func (f filter) admits(now state, r findings.Row) bool {
-	decision := now.decisions.labels[r.Index]
+// matches says of each row whether the filter admits it. The table's order is several times as quick as the queue's.
+func (s *Server) matches(now state, f filter) []bool {
+	wanted := make([]bool, len(now.rows))
+	for i := range wanted {
+		wanted[i] = f.Annotator == anyOne
+	}
+	if f.Annotator != anyOne {
+		for _, i := range now.RowsOf(f.Annotator) {
+			wanted[i] = true
+		}
+	}
+	for i := range wanted {
+		wanted[i] = wanted[i] && f.admits(now.snapshot, &now.rows[i], now.decisions.labels[i])
+	}
+	if words := strings.Fields(fold(f.Search)); len(words) > 0 {
+		for i, text := range s.texts() {
+			wanted[i] = wanted[i] && containsAll(text, words)
+		}
+	}
+	return wanted
+}
+
+func (f filter) admits(s *snapshot, r *findings.Row, decision []int) bool {
 	switch {
 	case f.Show != showChecked && decision != nil,
 		f.Show == showUnlabelled && !r.Unlabelled,
-		f.Label != anyOne && !slices.Contains(r.Given, f.Label) && !slices.Contains(r.Best, f.Label) && !slices.Contains(decision, f.Label),
-		f.Annotator != anyOne && now.Answer(r.Index, f.Annotator) == nil:
+		f.Label != anyOne && !slices.Contains(r.Given, f.Label) && !slices.Contains(r.Best, f.Label) && !slices.Contains(decision, f.Label):
 		return false
-	case f.Pair != nil:
-		pair, ok := now.Pair(r)
-		return ok && pair == *f.Pair
+	case f.Pair == nil:
+		return true
+	case f.Pair.Given != findings.NoLabel && !slices.Contains(r.Given, f.Pair.Given):
+		return false
 	}
-	return true
+	pair, ok := s.Pair(*r)
+	return ok && pair == *f.Pair
 }
 
 func containsAll(text string, words []string) bool {

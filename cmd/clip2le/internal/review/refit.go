@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
+	"github.com/clip2le/clip2le/cmd/clip2le/internal/report"
 	"github.com/clip2le/clip2le/enhance"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/notice"
@@ -24,6 +25,7 @@ type snapshot struct {
 	rows  []findings.Row
 	order []int
 	pairs []findings.Confusion
+	views *report.Views
 	// explainer is nil without features.
 	explainer *enhance.Explainer
 }
@@ -31,7 +33,7 @@ type snapshot struct {
 // newSnapshot indexes a fit. A decided row keeps what the earlier snapshot, which may be nil, made of it:
 // the new fit only echoes the decision, and the user who takes that back needs the suggestion again.
 func newSnapshot(fitted *Fitted, decided *decisions, earlier *snapshot) *snapshot {
-	s := &snapshot{Fitted: fitted, decided: decided, pairs: fitted.Confusions(), explainer: fitted.Result.Fit.Explainer()}
+	s := &snapshot{Fitted: fitted, decided: decided, pairs: fitted.Confusions(), views: report.NewViews(fitted.Run), explainer: fitted.Result.Fit.Explainer()}
 	s.rows = make([]findings.Row, fitted.Table.Rows())
 	for i := range s.rows {
 		s.rows[i] = fitted.Row(i)

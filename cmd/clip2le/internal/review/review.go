@@ -102,6 +102,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	group.Go(func() error { return server.Serve(listener) })
+	go s.texts() // so that the first search need not wait
 	group.Go(func() error {
 		s.fits.follow(ctx)
 		return nil
