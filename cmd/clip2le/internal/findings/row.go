@@ -80,12 +80,12 @@ func (r Row) Badge() string {
 // ModelLabelled reports whether only machines answered the row.
 func (r Row) ModelLabelled() bool { return r.Origin == enhance.ByModel && !r.Unlabelled }
 
-// Origin says who labelled row i. It is empty if the method does not tell.
-func (f *Findings) Origin(i int) enhance.Origin {
+// Cleaned returns row i's best label. It is the zero value if the method does not tell.
+func (f *Findings) Cleaned(i int) enhance.CleanLabel {
 	if f.cleaned == nil {
-		return ""
+		return enhance.CleanLabel{}
 	}
-	return f.cleaned[i].Origin
+	return f.cleaned[i]
 }
 
 // Glimpse returns the first letters of row i's texts, on one line.

@@ -104,25 +104,24 @@ func (v *view) habits(k int) section {
 // answers lists annotator k's votes, those first that go against the surest labels.
 func (v *view) answers(k int) section {
 	type answer struct {
-		findings.Row
-		labels []int
+		row int
 		// against is the confidence in the best label if the vote differs from that, and otherwise 0.
 		against float64
 	}
-	var all []*answer
+	var all []answer
 	for _, i := range v.RowsOf(k) {
-		a := &answer{Row: v.Row(i), labels: v.Answer(i, k)}
-		if !slices.Equal(a.labels, a.Best) {
-			a.against = a.Confidence
+		a := answer{row: i}
+		if best := v.Cleaned(i); !slices.Equal(v.Answer(i, k), best.Labels) {
+			a.against = best.Confidence
 		}
 		all = append(all, a)
 	}
-	slices.SortStableFunc(all, func(a, b *answer) int { return cmp.Compare(b.against, a.against) })
+	slices.SortFunc(all, func(a, b answer) int { return cmp.Or(cmp.Compare(b.against, a.against), cmp.Compare(a.row, b.row)) })
 	t := table{Table: tabular.Table{Header: []string{"Row", "Their vote", "Most likely", "Chance"}, Keys: 3}}
 	for _, a := range all[:min(len(all), shownAnswers)] {
-		row := cmp.Or(v.Glimpse(a.Index, glimpseLetters), findings.Name(v.RowName(a.Index)))
-		t.Rows = append(t.Rows, tabular.Texts(row, v.List(a.labels), v.List(a.Best), findings.Percent(a.Confidence)))
-		t.Links = append(t.Links, fmt.Sprintf("./?annotator=%d&row=%d", k, a.Index))
+		row, best := cmp.Or(v.Glimpse(a.row, glimpseLetters), findings.Name(v.RowName(a.row))), v.Cleaned(a.row)
+		t.Rows = append(t.Rows, tabular.Texts(row, v.List(v.Answer(a.row, k)), v.List(best.Labels), findings.Percent(best.Confidence)))
+		t.Links = append(t.Links, fmt.Sprintf("./?annotator=%d&row=%d", k, a.row))
 	}
 	return section{
 		Title: "Their votes", Tables: []table{t}, Link: link{fmt.Sprint("./?annotator=", k), "Review all their rows"},

@@ -144,7 +144,7 @@ func (v *view) originCheck() check {
 
 func (v *view) modelLabelled() (rows int) {
 	for i := range v.Table.Rows() {
-		if v.Origin(i) == enhance.ByModel {
+		if v.Cleaned(i).Origin == enhance.ByModel {
 			rows++
 		}
 	}

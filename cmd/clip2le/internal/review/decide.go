@@ -37,7 +37,7 @@ func (s *Server) decide(w http.ResponseWriter, r *http.Request) error {
 		return refusal{http.StatusInternalServerError, fmt.Sprintf("Not saved: %v. The file is as it was.", err)}
 	}
 	s.setSkipped(body.Row, false)
-	return say(w, name+": "+visible.Line(now.outcome(body.Row, body.Labels)))
+	return say(w, name+" "+visible.Line(now.outcome(body.Row, body.Labels)))
 }
 
 func (s *snapshot) checkDecision(row int, labels []int) error {
@@ -59,7 +59,7 @@ func (s *snapshot) outcome(row int, labels []int) string {
 	r := s.rows[row]
 	switch {
 	case labels == nil:
-		return "open again"
+		return "is open again"
 	case r.Changes(labels):
 		return "changed to " + s.Quoted(labels)
 	case r.Unlabelled || r.Tied:
@@ -82,9 +82,9 @@ func (s *Server) skip(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.setSkipped(body.Row, body.Skipped)
-	outcome := ": back in its place"
+	outcome := " is back in its place"
 	if body.Skipped {
-		outcome = ": skipped for now"
+		outcome = " returns at the end"
 	}
 	return say(w, visible.Line(now.RowName(body.Row))+outcome)
 }

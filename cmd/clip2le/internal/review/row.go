@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 	"github.com/clip2le/clip2le/dataset"
@@ -20,6 +21,8 @@ const (
 	shownValues = 200
 	// openValues leaves room for the labels. The other columns are folded away.
 	openValues = 12
+	// buttonLetters is what half a phone's width has room for.
+	buttonLetters = 15
 )
 
 // rowView is the row under review.
@@ -49,9 +52,9 @@ type textView struct{ Column, Text string }
 
 // labelLine is one label that can be picked.
 type labelLine struct {
-	Label     int
-	Name, Key string
-	Degree    float32
+	Label                  int
+	Name, Key, Description string
+	Degree                 float32
 	// Votes says who voted for it, or is empty.
 	Votes string
 	// Ticked says that the label is part of the decision, or of the given labels while there is none.
@@ -76,10 +79,10 @@ func (now state) rowView(i int) (*rowView, error) {
 		Accept []int `json:"accept"`
 	}{Row: i, Was: decision, Accept: append([]int{}, r.Best...)}
 	if !r.Unlabelled && !r.Tied {
-		v.Keep, data.Keep = "Keep "+now.Quoted(r.Given), append([]int{}, r.Given...)
+		v.Keep, data.Keep = now.buttonText("Keep", r.Given, "as given"), append([]int{}, r.Given...)
 	}
 	if v.Keep == "" || r.Changes(r.Best) {
-		v.Accept = "Accept " + now.Quoted(r.Best)
+		v.Accept = now.buttonText("Accept", r.Best, "the suggestion")
 	}
 	if r.Origin == enhance.ByUser && now.decided.has(i) { // the model only echoes a decision of an earlier review
 		v.Accept, v.Advice, data.Accept = "", "", nil
@@ -90,6 +93,14 @@ func (now state) rowView(i int) (*rowView, error) {
 	encoded, err := json.Marshal(data)
 	v.Data = string(encoded)
 	return v, err
+}
+
+// buttonText names the labels if they fit on a button. Cut short, different ones might look the same.
+func (now state) buttonText(verb string, labels []int, otherwise string) string {
+	if quoted := now.Quoted(labels); utf8.RuneCountInString(quoted) <= buttonLetters && !now.HasTags {
+		return verb + " " + quoted
+	}
+	return verb + " " + otherwise
 }
 
 func contentOf(table *dataset.Table, i int) (images []imageView, texts []textView) {
@@ -129,6 +140,9 @@ func (now state) labelLines(r findings.Row, decision []int) (lines []labelLine) 
 		line := labelLine{
 			Label: j, Name: now.Label(j), Degree: degrees[j], Given: slices.Contains(r.Given, j), Ticked: slices.Contains(ticked, j),
 			Suggested: decision == nil && slices.Contains(r.Best, j) && (r.Tied || !slices.Contains(r.Given, j)),
+		}
+		if now.Table.Descriptions != nil {
+			line.Description = now.Table.Descriptions[j]
 		}
 		if k < len(labelKeys) {
 			line.Key = labelKeys[k : k+1]

@@ -68,7 +68,7 @@ export function decide(labels) {
     if (!current) return;
     const { row, was } = current;
     const { at } = position();
-    say(`Saved. ${await save(row, was, labels)}.`);
+    say(`Saved: ${await save(row, was, labels)}.`);
     steps.push({ row, at, was, labels });
     await go(labels === null ? { row, at } : { at, left: row });
   });
@@ -79,7 +79,7 @@ export function skip() {
     const row = shown()?.row;
     if (row === undefined) return;
     const { at } = position();
-    say(`${await post("skip", { row, skipped: true })}.`);
+    say(`Skipped: ${await post("skip", { row, skipped: true })}.`);
     steps.push({ row, at, skipped: true });
     await go({ at, left: row });
   });
@@ -91,7 +91,7 @@ export function undo() {
     if (!step) return say("Nothing to undo. Earlier decisions are in the list “Checked”.");
     const { row, at, was = null, labels = null } = step;
     try {
-      say(`Undone. ${await (step.skipped ? post("skip", { row, skipped: false }) : save(row, labels, was))}.`);
+      say(`Undone: ${await (step.skipped ? post("skip", { row, skipped: false }) : save(row, labels, was))}.`);
     } catch (failure) {
       const overtaken = failure instanceof Failure && failure.status === conflict;
       if (!overtaken) steps.push(step);
