@@ -40,8 +40,8 @@ func demoOutputs(dir string, tagged, voted *enhanced) ([]atomicfile.Output, erro
 		outputs = append(outputs, file(filepath.Join(dir, name), func(path string) error { return dataset.Write(path, frame) }))
 	}
 	ballots := ballotRecords(voted.table)
-	headers["songs-votes.csv"] = ballots.header()
-	outputs = append(outputs, file(filepath.Join(dir, "songs-votes.csv"), ballots.save))
+	headers["songs-votes.csv"] = ballots.Header()
+	outputs = append(outputs, file(filepath.Join(dir, "songs-votes.csv"), ballots.Save))
 
 	for name, header := range headers {
 		path := filepath.Join(dir, name)
@@ -54,15 +54,15 @@ func demoOutputs(dir string, tagged, voted *enhanced) ([]atomicfile.Output, erro
 }
 
 // ballotRecords lists a table's generated ballots as --votes takes them.
-func ballotRecords(table *dataset.Table) records {
+func ballotRecords(table *dataset.Table) dataset.Records {
 	b := table.Ballots
-	return records{b.Len(), []column{
-		{table.Schema.ID, func(k int) any { return table.IDs[b.Row[k]] }},
-		{"annotator", func(k int) any { return b.Annotators[b.Annotator[k]] }},
-		{"label", func(k int) any {
+	return dataset.Records{Count: b.Len(), Columns: []dataset.RecordColumn{
+		dataset.TextColumn(table.Schema.ID, func(k int) string { return table.IDs[b.Row[k]] }),
+		dataset.TextColumn("annotator", func(k int) string { return b.Annotators[b.Annotator[k]] }),
+		dataset.TextColumn("label", func(k int) string {
 			ticked, _ := b.Ticks.Row(k)
 			return table.Schema.Labels[ticked[0]]
-		}},
+		}),
 	}}
 }
 

@@ -111,10 +111,10 @@ func (job *enhanceJob) check(a *app, path string) (opts clip2le.Options, err err
 		output{"--cleaned", job.cleaned, func(cleaned string, inputs ...string) error {
 			return dataset.CheckCleanedOutput(cleaned, job.ownTable(path), inputs...)
 		}},
-		output{"--prevalence", job.prevalence, checkRecordsOutput},
-		output{"--suspects", job.suspects, checkRecordsOutput},
-		output{"--annotators", job.annotators, checkRecordsOutput},
-		output{"--ask-next", job.askNext, checkRecordsOutput},
+		output{"--prevalence", job.prevalence, dataset.CheckRecordsOutput},
+		output{"--suspects", job.suspects, dataset.CheckRecordsOutput},
+		output{"--annotators", job.annotators, dataset.CheckRecordsOutput},
+		output{"--ask-next", job.askNext, dataset.CheckRecordsOutput},
 		output{"--save", job.save, atomicfile.Check},
 		output{"--report", job.report, atomicfile.Check})
 }
@@ -204,10 +204,10 @@ func (a *app) writeEnhanced(ctx context.Context, job *enhanceJob, data string, m
 			a.notify(notes...)
 			return err
 		}),
-		file(job.prevalence, func(path string) error { return prevalenceRecords(table, made.prevalence).save(path) }),
-		file(job.suspects, func(path string) error { return suspectRecords(table, made.Suspects).save(path) }),
-		file(job.annotators, func(path string) error { return annotatorRecords(made).save(path) }),
-		file(job.askNext, func(path string) error { return questionRecords(table, made.questions()).save(path) }),
+		file(job.prevalence, func(path string) error { return prevalenceRecords(table, made.prevalence).Save(path) }),
+		file(job.suspects, func(path string) error { return suspectRecords(table, made.Suspects).Save(path) }),
+		file(job.annotators, func(path string) error { return annotatorRecords(made).Save(path) }),
+		file(job.askNext, func(path string) error { return questionRecords(table, made.questions()).Save(path) }),
 		file(job.report, page.Save),
 		file(job.save, made.model.Save))
 }

@@ -6,84 +6,82 @@ import (
 	"github.com/clip2le/clip2le/enhance"
 )
 
+// recordFormats is for the help of the flags that name a list.
+const recordFormats = ".csv, .tsv or .jsonl"
+
 // suspectRecords lists all rows, worst first. Where rows have tags, it says which to add and which to remove.
-func suspectRecords(table *dataset.Table, suspects []enhance.Suspect) records {
-	labels := func(of func(enhance.Suspect) []int) func(int) any {
-		return func(k int) any { return labelNames(table, of(suspects[k])) }
+func suspectRecords(table *dataset.Table, suspects []enhance.Suspect) dataset.Records {
+	names, row := table.Schema.Labels, func(k int) int { return suspects[k].Row }
+	columns := []dataset.RecordColumn{
+		dataset.IntColumn("row", row),
+		dataset.FloatColumn("score", func(k int) float64 { return suspects[k].Score }),
+		dataset.LabelsColumn("labels", names, func(k int) []int { return suspects[k].Labels }),
 	}
-	columns := []column{
-		{"row", func(k int) any { return suspects[k].Row }},
-		{"score", func(k int) any { return suspects[k].Score }},
-		{"labels", labels(func(s enhance.Suspect) []int { return s.Labels })},
-	}
-	if table.IDs != nil {
-		columns = append(columns, column{"id", func(k int) any { return table.IDs[suspects[k].Row] }})
-	}
-	columns = append(columns,
-		column{"given", labels(func(s enhance.Suspect) []int { return s.Given })},
-		column{"suggested", labels(func(s enhance.Suspect) []int { return s.Suggested })},
-		column{"chance_wrong", func(k int) any { return suspects[k].ChanceWrong }},
-		column{"flagged", func(k int) any { return zeroOrOne(suspects[k].Flagged) }})
+	columns = append(withID(columns, table, row),
+		dataset.LabelsColumn("given", names, func(k int) []int { return suspects[k].Given }),
+		dataset.LabelsColumn("suggested", names, func(k int) []int { return suspects[k].Suggested }),
+		dataset.FloatColumn("chance_wrong", func(k int) float64 { return suspects[k].ChanceWrong }),
+		dataset.IntColumn("flagged", func(k int) int { return zeroOrOne(suspects[k].Flagged) }))
 	if table.HasTags() {
-		columns = append(columns, column{"add", labels(report.ToAdd)}, column{"remove", labels(report.ToRemove)})
+		columns = append(columns,
+			dataset.LabelsColumn("add", names, func(k int) []int { return report.ToAdd(suspects[k]) }),
+			dataset.LabelsColumn("remove", names, func(k int) []int { return report.ToRemove(suspects[k]) }))
 	}
-	return records{len(suspects), columns}
+	return dataset.Records{Count: len(suspects), Columns: columns}
 }
 
 // annotatorRecords has columns on verified rows and on machines only where there are any.
-func annotatorRecords(made *enhanced) records {
-	table, people := made.table, made.annotators()
-	columns := []column{
-		{"annotator", func(k int) any { return people[k].Name }},
-		{"ballots", func(k int) any { return people[k].Ballots }},
-		{"agreement", func(k int) any { return people[k].Agreement }},
-		{"reliability", func(k int) any { return people[k].Reliability }},
-		{"leans_to", func(k int) any {
+func annotatorRecords(made *enhanced) dataset.Records {
+	people := made.annotators()
+	columns := []dataset.RecordColumn{
+		dataset.TextColumn("annotator", func(k int) string { return people[k].Name }),
+		dataset.IntColumn("ballots", func(k int) int { return people[k].Ballots }),
+		dataset.FloatColumn("agreement", func(k int) float64 { return people[k].Agreement }),
+		dataset.FloatColumn("reliability", func(k int) float64 { return people[k].Reliability }),
+		dataset.TextColumn("leans_to", func(k int) string {
 			if people[k].LeansTo < 0 {
 				return ""
 			}
-			return table.Schema.Labels[people[k].LeansTo]
-		}},
-		{"accuracy", func(k int) any { return people[k].Accuracy }},
+			return made.table.Schema.Labels[people[k].LeansTo]
+		}),
+		dataset.FloatColumn("accuracy", func(k int) float64 { return people[k].Accuracy }),
 	}
 	if made.verified != nil {
 		columns = append(columns,
-			column{"verified_ballots", func(k int) any { return people[k].Verified }},
-			column{"verified_accuracy", func(k int) any { return float64(people[k].VerifiedRight) / float64(people[k].Verified) }})
+			dataset.IntColumn("verified_ballots", func(k int) int { return people[k].Verified }),
+			dataset.FloatColumn("verified_accuracy", func(k int) float64 { return float64(people[k].VerifiedRight) / float64(people[k].Verified) }))
 	}
 	if made.machines != nil {
-		columns = append(columns, column{"machine", func(k int) any { return zeroOrOne(people[k].Machine) }})
+		columns = append(columns, dataset.IntColumn("machine", func(k int) int { return zeroOrOne(people[k].Machine) }))
 	}
-	return records{len(people), columns}
+	return dataset.Records{Count: len(people), Columns: columns}
 }
 
-func prevalenceRecords(table *dataset.Table, p *enhance.Prevalence) records {
-	return records{len(p.Shares), []column{
-		{"label", func(j int) any { return table.Schema.Labels[j] }},
-		{"share", func(j int) any { return p.Shares[j].Share }},
-		{"low", func(j int) any { return p.Shares[j].Low }},
-		{"high", func(j int) any { return p.Shares[j].High }},
+func prevalenceRecords(table *dataset.Table, p *enhance.Prevalence) dataset.Records {
+	return dataset.Records{Count: len(p.Shares), Columns: []dataset.RecordColumn{
+		dataset.TextColumn("label", func(j int) string { return table.Schema.Labels[j] }),
+		dataset.FloatColumn("share", func(j int) float64 { return p.Shares[j].Share }),
+		dataset.FloatColumn("low", func(j int) float64 { return p.Shares[j].Low }),
+		dataset.FloatColumn("high", func(j int) float64 { return p.Shares[j].High }),
 	}}
 }
 
-func questionRecords(table *dataset.Table, questions []enhance.Question) records {
-	columns := []column{
-		{"row", func(k int) any { return questions[k].Row }},
-		{"gain", func(k int) any { return questions[k].Gain }},
-		{"ballots", func(k int) any { return questions[k].Ballots }},
+func questionRecords(table *dataset.Table, questions []enhance.Question) dataset.Records {
+	row := func(k int) int { return questions[k].Row }
+	columns := []dataset.RecordColumn{
+		dataset.IntColumn("row", row),
+		dataset.FloatColumn("gain", func(k int) float64 { return questions[k].Gain }),
+		dataset.IntColumn("ballots", func(k int) int { return questions[k].Ballots }),
 	}
-	if table.IDs != nil {
-		columns = append(columns, column{"id", func(k int) any { return table.IDs[questions[k].Row] }})
-	}
-	return records{len(questions), columns}
+	return dataset.Records{Count: len(questions), Columns: withID(columns, table, row)}
 }
 
-func labelNames(table *dataset.Table, labels []int) []string {
-	names := make([]string, len(labels))
-	for k, j := range labels {
-		names[k] = table.Schema.Labels[j]
+// withID appends the id of each record's row, if the table has ids.
+func withID(columns []dataset.RecordColumn, table *dataset.Table, row func(k int) int) []dataset.RecordColumn {
+	if table.IDs == nil {
+		return columns
 	}
-	return names
+	return append(columns, dataset.TextColumn("id", func(k int) string { return table.IDs[row(k)] }))
 }
 
 func zeroOrOne(set bool) int {

@@ -24,7 +24,7 @@ func inVotesFolder(t *testing.T) {
 	for _, err := range []error{
 		dataset.Write("items.csv", table.Frame(table.Schema.Features.EncodedNames(), matrix.ToDense(table.Features))),
 		dataset.Write("truth.csv", table.Frame(table.Schema.Labels, table.Truth)),
-		ballotRecords(table).save("votes.csv"),
+		ballotRecords(table).Save("votes.csv"),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -130,7 +130,7 @@ func TestSuspectsSayWhatToAddAndRemoveAndStayText(t *testing.T) {
 	table := &dataset.Table{Labels: matrix.FromRows([][]float32{{1, 0, 1}}), IDs: []string{"=1+1"}, Schema: dataset.Schema{Labels: []string{"@a", "b;c", "d"}}}
 	list := suspectRecords(table, []enhance.Suspect{{Score: -1.5, Given: []int{0, 2}, Suggested: []int{1, 2}, ChanceWrong: 0.25, Flagged: true}})
 	for _, path := range []string{"suspects.csv", "suspects.jsonl"} {
-		if err := list.save(path); err != nil {
+		if err := list.Save(path); err != nil {
 			t.Fatal(err)
 		}
 	}

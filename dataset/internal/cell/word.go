@@ -78,10 +78,13 @@ func Fold(text string) string {
 
 // Guard puts an apostrophe before text that a spreadsheet would run as a formula.
 func Guard(text string) string {
-	if _, number := Plain([]byte(text), Point); !number && formula(strings.TrimLeft(text, "'")) {
-		return "'" + text
+	if !formula(strings.TrimLeft(text, "'")) {
+		return text
 	}
-	return text
+	if _, number := Plain([]byte(text), Point); number {
+		return text
+	}
+	return "'" + text
 }
 
 // Unguard undoes [Guard].

@@ -34,6 +34,9 @@ func (w *Writer) Verbatim(text string) {
 	w.row = append(append(w.row, text...), w.separator)
 }
 
+// Number adds a cell that spells a number, and so needs no quotes.
+func (w *Writer) Number(text []byte) { w.row = append(append(w.row, text...), w.separator) }
+
 // Numbers adds cells with the fewest digits that read back exactly.
 func (w *Writer) Numbers(values []float32) {
 	for _, v := range values {
