@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// A synthetic landmark stands in for a row less well than the row itself. So there are three for each
+	// A synthetic landmark stands in for a row less well than the row itself. So there are six for each
 	// row of a small table, and otherwise up to twice as many as the model has.
-	syntheticPerRow, syntheticPerLandmark = 3, 2
+	syntheticPerRow, syntheticPerLandmark = 6, 2
 	// The cost is the rows times the landmarks squared. Extra landmarks may raise it to that of 20,000 rows with the default number.
 	syntheticBudget = 20_000.0 * DefaultLandmarks * DefaultLandmarks
 	// mostSynthetic bounds a saved model's size, and the time that it takes for a row.

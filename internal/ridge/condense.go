@@ -19,7 +19,7 @@ const (
 	ClusterRows = 8
 	// Landmarks spread over this share of their cluster's deviation. Nearer its centre they would be too alike
 	// to tell its rows apart, and further out too far from any row.
-	clusterSpread = 0.7
+	clusterSpread = 0.8
 	// Each column gets noise of its own, as shares of its deviation in the cluster and in the table.
 	// Without the first, the landmarks would span exactly their cluster's rows. Without the second, they would equal rows that all agree.
 	clusterNoise, tableNoise = 0.1, 0.02
