@@ -228,6 +228,7 @@ func (e *evaluation) run(ctx context.Context, methods ...chosenMethod) ([]*Resul
 // trainer returns that of a split. It holds nothing of the test rows.
 func (e *evaluation) trainer(s split) *trainer {
 	t := newTrainer(e.pipeline, e.cfg, e.seen.take(s.training))
+	t.onlyScored = true
 	if len(s.validation) > 0 {
 		validation := e.seen.take(s.validation)
 		if e.complete {

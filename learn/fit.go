@@ -47,6 +47,9 @@ type trainer struct {
 	validation part
 	complete   bool
 
+	// onlyScored says that no model of this trainer will be saved.
+	onlyScored bool
+
 	// posterior is that method's result, once one of the methods has asked for it.
 	posterior *enhance.Result
 }
@@ -163,7 +166,7 @@ func (t *trainer) addCodes(ctx context.Context, m *Model, p *learner.Problem) er
 func (t *trainer) problem(in enhance.Input) *learner.Problem {
 	p := &learner.Problem{
 		Kind: kinds[t.cfg.Task], Shares: t.rows.shares(t.cfg.Task),
-		Copies: t.rows.copies, Groups: t.rows.groups, Seed: t.cfg.Options.Seed,
+		Copies: t.rows.copies, Groups: t.rows.groups, OnlyScored: t.onlyScored, Seed: t.cfg.Options.Seed,
 	}
 	p.Features, p.Labels = in.Features, in.Labels
 	if in.Blocks != nil {

@@ -2,6 +2,7 @@ package learner
 
 import (
 	"context"
+	"sync"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/reshape"
@@ -34,8 +35,8 @@ func Distil(ctx context.Context, p *Problem) (*Predictor, error) {
 type distillation struct {
 	*Problem
 	teacher *teacher
-	// teacherMember leads from a row to the teacher's logits.
-	teacherMember member
+	// teacherMember leads from a row to the teacher's logits. It is fitted when it is first asked for.
+	teacherMember func() member
 	// studentInput leads from a row to what a student takes, and x holds that for the training rows.
 	studentInput member
 	x            matrix.Matrix
@@ -56,7 +57,7 @@ func newDistillation(ctx context.Context, p *Problem, from source) (*distillatio
 	if err != nil {
 		return nil, err
 	}
-	d.teacherMember = teacherInput.then(d.teacher.step())
+	d.teacherMember = sync.OnceValue(func() member { return teacherInput.then(d.teacher.step(p.OnlyScored)) })
 	return d, nil
 }
 
@@ -112,7 +113,7 @@ func (d *distillation) mixedLoss(teacherLogits, own *matrix.Dense) batchLoss {
 // teacherLogits returns the teacher's logits on [Problem.validationRows].
 func (d *distillation) teacherLogits(held []int) *matrix.Dense {
 	if d.Validation != nil {
-		return d.teacherMember.logits(d.Validation.Rows)
+		return d.teacherMember().logits(d.Validation.Rows)
 	}
 	return d.teacher.logits.Take(held)
 }

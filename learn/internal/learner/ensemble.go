@@ -56,7 +56,7 @@ func Ensemble(ctx context.Context, p *Problem) (*Predictor, error) {
 		if err != nil {
 			return nil, err
 		}
-		b.add(coded.teacherMember, coded.teacherLogits(trained[0].held), codeShare)
+		b.add(coded.teacherMember(), coded.teacherLogits(trained[0].held), codeShare)
 	}
 	return p.predictor(b.members), nil
 }
@@ -94,7 +94,7 @@ func (d *distillation) newBlend(trained []*student) *blend {
 
 	b := &blend{kind: d.Kind, logits: ofTeacher[0], targets: targets[0]}
 	kernel.Axpby(b.logits.Data, 1-share, b.logits.Data, share, ofStudents[0].Data)
-	b.members = []member{d.teacherMember.weighted(1 - share)}
+	b.members = []member{d.teacherMember().weighted(1 - share)}
 	for _, s := range trained {
 		b.members = append(b.members, s.weighted(share*each))
 	}

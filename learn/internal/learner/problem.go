@@ -80,7 +80,10 @@ type Problem struct {
 	Validation *Labelled
 	// Complete says that Validation has complete label sets, although Kind is Positives.
 	Complete bool
-	Seed     uint64
+	// OnlyScored says that the predictor will not be saved. A kernel machine then keeps its
+	// rows for landmarks, which spares a second fit.
+	OnlyScored bool
+	Seed       uint64
 }
 
 // Fit trains a learner.

@@ -68,8 +68,13 @@ func (t *teacher) logitsWithout(held []int) *matrix.Dense {
 	return t.crossFit(y)
 }
 
-func (t *teacher) step() step {
-	p := t.model.Anonymous(t.logitTargets)
+// step returns the teacher's way to new rows. Unless it is only scored, it holds no training row.
+func (t *teacher) step(onlyScored bool) step {
+	fit := t.model.Anonymous
+	if onlyScored {
+		fit = t.model.Predictor
+	}
+	p := fit(t.logitTargets)
 	return step{
 		stored: p.Stored(),
 		apply: func(x matrix.Matrix) matrix.Matrix {
