@@ -87,10 +87,19 @@ func (t tool) wrote(src *source.Source) bool {
 	return !slices.ContainsFunc(t.marks, func(name string) bool { return named(src.Fields, name) == nil })
 }
 
+func toolOf(src *source.Source) (t tool, known bool) {
+	for _, t := range tools {
+		if t.wrote(src) {
+			return t, true
+		}
+	}
+	return tool{}, false
+}
+
 // declareTool declares the roles that a labelling tool gives its columns, in whatever format they were saved.
 func declareTool(src *source.Source, opts Options) {
-	if k := slices.IndexFunc(tools, func(t tool) bool { return t.wrote(src) }); k >= 0 {
-		tools[k].declare(src)
+	if t, known := toolOf(src); known {
+		t.declare(src)
 	}
 	declareListings(src.Fields, opts)
 	if asked := questions(src.Fields); len(asked) == 1 && declared(src.Fields, source.Label) == nil {

@@ -156,12 +156,15 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         Parameters
         ----------
-        X : data frame, array, sparse matrix, sequence of texts, or None beside votes or pred_probs
+        X : data frame, array, sparse matrix, or None beside votes or pred_probs
+            Or a `datasets.Dataset`, or a sequence of texts or of PIL images.
         y : a class for each row, a collection of tags for each, or a matrix of 0/1 or of counts
-            None or NaN is unknown.
+            None or NaN is unknown. A string names a column of X, and a data set's ClassLabel is
+            the default.
         votes : data frame, in place of y
             A line for each ballot: `id`, `label` and perhaps `annotator`. The id is looked up in
-            the column of X with its name, or else in the index. Or a column for each person.
+            the column of X with its name, or else in the index. Or a column for each person
+            or rule, as in Snorkel's label matrix, whose -1 is no answer.
         known : data frame
             The true distributions, or many people's counts, of a few rows, to calibrate to. It has
             a column for each label, and those rows' index or a column of ids, as votes have.

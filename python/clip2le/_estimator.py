@@ -15,9 +15,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._command import Flags, Job, open_job
+from ._datasets import class_column
 from ._inputs import read_labelled
 from ._labels import Labels, label_names
 from ._model import Model, StrPath
+from ._no_answer import without_no_answer
 from ._notices import FILE_FLAGS, FIT_ARGUMENTS, Note, Wording, warn
 from ._rows import Columns, Rows
 
@@ -86,18 +88,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _fitting(self, X: Any, y: Any, votes: Any) -> Iterator[Fitting]:
         """Write the data for the body to run the command on, and then keep the model."""
         if y is None and votes is None:
+            y = class_column(X)
+        if y is None and votes is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None; "
                 "give y, or votes"
             )
         rows, labels = read_labelled(X, y, votes, self.tag_separator)
-        names = label_names(labels.classes, rows.names)
         columns = self._column_roles(rows)
         flags = self._shared_flags()
         flags |= {role: ",".join(chosen) for role, chosen in columns.items() if chosen}
         arguments = [*self.get_params(deep=False), "votes"]
         arguments += [name for name in FIT_ARGUMENTS if has_fit_parameter(self, name)]
         with open_job(Wording(frozenset(arguments)), self.progress) as job:
+            labels = without_no_answer(labels, flags.get("no_answer"), job)
+            flags["no_answer"] = "none"  # what is left are answers
+            names = label_names(labels.classes, rows.names)
             data, reading = rows.write(job.folder, columns["image"])
             flags |= {**reading, **labels.write(job.folder, names)}
             fitting = Fitting(job, rows, labels, names, data, flags)
@@ -107,7 +113,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _column_roles(self, rows: Rows) -> dict[str, list[str]]:
         text = rows.select("text", self.text)
-        image = rows.select("image", self.image)
+        image = list(dict.fromkeys(rows.select("image", self.image) + rows.held_images()))
         categorical = rows.select("categorical", self.categorical)
         if rows.bare and not (image or categorical):
             text = rows.names

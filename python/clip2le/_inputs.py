@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ._cells import some
+from ._datasets import declared_classes, is_from_datasets
 from ._join import warn_if_reordered
 from ._labels import Labels, read_labels
 from ._notices import Note, warn
@@ -26,16 +27,26 @@ def read_labelled(
             "X is None; only votes, or y with pred_probs, can be fitted without features"
         )
     rows = read_rows(X)
-    labels = read_labels(y, separator, classes)
+    declared = declared_classes(X, y) if classes is None else classes
+    if isinstance(y, str):
+        rows, y = _split_off(rows, y)
+    labels = read_labels(y, separator, declared)
     if len(labels.values) != len(rows):
         raise ValueError(f"X has {len(rows)} rows, but y has {len(labels.values)}")
     if rows.library == "pandas" and library_of(y) == "pandas":
         warn_if_reordered(rows, "y", y.index)
         if classes is None:  # a fitted model ignores other columns
             _warn_if_among_features(rows.data, y)
-    elif library_of(y) == "pandas" and rows.library == "numpy":
+    elif library_of(y) == "pandas" and library_of(X) == "numpy" and not is_from_datasets(X):
         rows = replace(rows, index=y.index, library="pandas")
     return rows, labels
+
+
+def _split_off(rows: Rows, name: str) -> tuple[Rows, pd.Series]:
+    """Return the rows without the column that y names, and that column."""
+    if not rows.is_frame or name not in rows.names:
+        raise ValueError(f"y names the column {name!r}, but X has only {some(rows.names, 12)}")
+    return replace(rows, data=rows.data.drop(columns=name)), rows.data[name]
 
 
 def _warn_if_among_features(X: pd.DataFrame, y: pd.Series | pd.DataFrame) -> None:

@@ -13,11 +13,10 @@ from ._notices import Note, warn
 from ._rows import Rows
 
 
-def find_key(votes: pd.DataFrame, rows: Rows | None) -> Any:
-    """Find the column that says which row a ballot is for."""
+def find_key(votes: pd.DataFrame, rows: Rows | None, keys: list[Any]) -> Any:
+    """Find the column that says which row a ballot is for. `keys` are those named like one."""
     if rows is not None and rows.index.name in votes.columns:
         return rows.index.name
-    keys = columns_for(votes, "id")
     if keys:
         # Beside a key that repeats, one that never does is the ballots' own id.
         return next((key for key in keys if votes[key].duplicated().any()), keys[0])

@@ -28,6 +28,9 @@ Form = Literal["classes", "tags", "matrix"]
 # The command's limit. It is checked here too, before a matrix that wide is made.
 _MOST_LABELS = 10_000
 
+# As for the command, fewer lists that repeat a label, or up to a quarter of all, are slips.
+_FEWEST_REPEATING = 5
+
 # The columns that stand beside the labels in a file of votes or of known rows.
 _RESERVED_NAMES = ("row", "annotator")
 
@@ -148,6 +151,8 @@ def read_answers(cells: pd.Series, separator: str | None, classes: Any) -> Label
     answers = (cells.explode() if has_tags else cells).dropna()
     codes, found = _factorize(answers)
     if classes is None:
+        if has_tags and not separator:
+            _check_not_answers(cells[known])
         classes = found
         _check_classes(found, declared=isinstance(cells.dtype, pd.CategoricalDtype))
     else:
@@ -171,9 +176,9 @@ def _positions(found: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.intp]:
     by_name = {text_of(value): j for j, value in enumerate(classes)}
     places = [by_value.get(value, by_name.get(text_of(value), -1)) for value in found]
     positions = np.array(places, np.intp)
-    if (positions < 0).any():
-        unseen = some(found[positions < 0])
-        warn([Note("unseen", f"ignored labels that the model has not seen: {unseen}")])
+    unseen = [value for value in found[positions < 0] if text_of(value) != "-1"]  # no answer
+    if unseen:
+        warn([Note("unseen", f"ignored labels that the model has not seen: {some(unseen)}")])
     return positions
 
 
@@ -191,6 +196,17 @@ def _check_classes(classes: NDArray[Any], declared: bool) -> None:
     if len(classes) > _MOST_LABELS:
         raise ValueError(f"the labels have {len(classes)} classes; the limit is {_MOST_LABELS}")
     _warn_of_joined_tags(classes)
+
+
+def _check_not_answers(cells: pd.Series) -> None:
+    """Refuse lists that often name a label twice, as people's answers do, and tags do not."""
+    lists = [cell for cell in cells if isinstance(cell, COLLECTIONS) and len(cell) > 1]
+    repeating = [cell for cell in lists if len(set(cell)) < len(cell)]
+    if len(repeating) >= _FEWEST_REPEATING and 4 * len(repeating) > len(lists):
+        raise ValueError(
+            f"[{some(repeating[0])}] names a label more than once, as many lists do; if they are "
+            "people's answers, try fit(..., votes=list(y)), and if they are tags, give sets"
+        )
 
 
 def _warn_of_joined_tags(classes: NDArray[Any]) -> None:

@@ -107,6 +107,8 @@ class Wording:
 
     def _spell(self, flag: str, value: str) -> str:
         """Return an option as the caller would write it, or "" if it cannot."""
+        if flag == "annotator-columns":  # such columns are given as the votes
+            flag = "votes"
         name = self._name(flag)
         if flag in FILE_FLAGS:
             return ""
@@ -117,7 +119,7 @@ class Wording:
         if name in self.arguments:
             return f"{name}={_literal(name, value)}"
         if "options" in self.arguments:
-            is_switch = flag.startswith("no-")
+            is_switch = flag.startswith("no-") and not value
             return f"options={{{name!r}: {True if is_switch else _literal(name, value)}}}"
         return ""
 

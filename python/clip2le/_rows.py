@@ -18,6 +18,8 @@ from sklearn.utils import check_array
 
 from ._cells import COLLECTIONS, is_missing, some, text_of
 from ._command import Flags
+from ._datasets import from_datasets, is_from_datasets
+from ._images import image_cells, is_image
 
 #: One column or several, by name or by position.
 Columns = str | int | Sequence[str | int] | None
@@ -34,6 +36,8 @@ def library_of(value: object) -> Library:
 
 def to_pandas(value: Any) -> Any:
     """Convert what can convert itself, such as a polars or Arrow table or column."""
+    if is_from_datasets(value):
+        return from_datasets(value)
     if library_of(value) != "pandas" and hasattr(type(value), "to_pandas"):
         return value.to_pandas()
     return value
@@ -49,7 +53,7 @@ class Rows:
     library: Library
     #: Whether the columns have names of their own. If not, they are x0, x1 and so on.
     named: bool
-    #: Whether X was a bare sequence of strings.
+    #: Whether X was a bare sequence of strings or images.
     bare: bool = False
 
     def __len__(self) -> int:
@@ -102,6 +106,13 @@ class Rows:
         kinds = self.data.dtypes.items()
         return [name for name, kind in kinds if isinstance(kind, pd.CategoricalDtype)]
 
+    def held_images(self) -> list[str]:
+        """Name the columns whose cells are images themselves."""
+        if not self.is_frame:
+            return []
+        objects = [name for name, kind in self.data.dtypes.items() if kind == np.dtype(object)]
+        return [name for name in objects if is_image(_first_filled(self.data[name]))]
+
     def write(self, folder: Path, images: Container[str] = ()) -> tuple[Path, Flags]:
         """Write the rows in a format that keeps their types. Return the file and its flags."""
         if sparse.issparse(self.data):
@@ -114,7 +125,7 @@ class Rows:
             write_parquet(pa.table({"row": np.arange(len(self))}), folder / "X.parquet")
             return folder / "X.parquet", {"id": "row"}
         columns = {
-            name: _absolute_paths(name, column) if name in images else _portable(name, column)
+            name: image_cells(name, column) if name in images else _portable(name, column)
             for name, column in self.data.items()
         }
         frame = pd.DataFrame(columns, copy=False)
@@ -129,7 +140,7 @@ def write_parquet(table: pa.Table, path: Path) -> None:
 
 
 def read_rows(X: Any) -> Rows:
-    """Take a data frame, an array, a sparse matrix, or a sequence of texts or paths."""
+    """Take a data frame, an array, a sparse matrix, or a sequence of texts, paths or images."""
     library = library_of(X)
     X = to_pandas(X)
     if sparse.issparse(X):
@@ -140,8 +151,11 @@ def read_rows(X: Any) -> Rows:
         return Rows(matrix, pd.RangeIndex(matrix.shape[0]), library, named=False)
     if isinstance(X, pd.DataFrame):
         return _frame_rows(X, library)
-    if _is_bare_strings(X):
-        column = X if isinstance(X, pd.Series) else pd.Series(X, dtype=object)
+    if _is_bare_content(X):
+        # np.array would take an image for its pixels.
+        column = X
+        if not isinstance(X, pd.Series):
+            column = pd.Series(np.fromiter(X, object, len(X)), dtype=object)
         name = column.name if isinstance(column.name, str) and column.name else "x0"
         return Rows(column.to_frame(name), column.index, library, named=False, bare=True)
     if isinstance(X, dict):
@@ -187,11 +201,17 @@ def positional_names(count: int) -> list[str]:
     return [f"x{j}" for j in range(count)]
 
 
-def _is_bare_strings(X: Any) -> bool:
+def _first_filled(cells: Any) -> Any:
+    return next((cell for cell in cells if not is_missing(cell)), None)
+
+
+def _is_bare_content(X: Any) -> bool:
     if not isinstance(X, list | tuple | pd.Series | np.ndarray) or getattr(X, "ndim", 1) != 1:
         return False
-    first = next((cell for cell in X if not is_missing(cell)), "" if len(X) else None)
-    return isinstance(first, str | os.PathLike)
+    first = _first_filled(X)
+    if first is None:
+        return len(X) > 0
+    return isinstance(first, str | os.PathLike) or is_image(first)
 
 
 def _portable(name: Hashable, column: pd.Series) -> pd.Series:
@@ -216,7 +236,9 @@ def _portable(name: Hashable, column: pd.Series) -> pd.Series:
         inferred = None
     if inferred is not None and not pa.types.is_struct(inferred):
         return column
-    return column.astype(object).map(lambda cell: _cell_text(name, cell))
+    # As bytes the cells have no declared type, and are read as those of a CSV file are.
+    texts = [_cell_text(name, cell) for cell in column]
+    return pd.Series([None if text is None else text.encode() for text in texts], dtype=object)
 
 
 def _cell_text(name: Hashable, cell: Any) -> str | None:
@@ -231,20 +253,3 @@ def _cell_text(name: Hashable, cell: Any) -> str | None:
             "argument must be a string, a number, a date or a list"
         )
     return text_of(cell)
-
-
-def _absolute_paths(name: str, column: pd.Series) -> pd.Series:
-    """Resolve paths against the working folder, since the command reads them elsewhere."""
-
-    def resolve(cell: Any) -> str | None:
-        if is_missing(cell) or (isinstance(cell, str) and not cell):
-            return None
-        if not isinstance(cell, str | os.PathLike):
-            raise TypeError(
-                f"column {name!r} of X holds a {type(cell).__name__}; "
-                "save the images as files, and give their paths"
-            )
-        is_url = "://" in str(cell)  # left as it is, for the command to refuse by name
-        return str(cell) if is_url else os.path.abspath(cell)
-
-    return pd.Series([resolve(cell) for cell in column], dtype="string")

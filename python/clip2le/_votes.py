@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ._cells import some
-from ._headers import Role, columns_for
+from ._headers import Role, columns_for, is_void
 from ._join import find_key, join, warn_if_reordered
 from ._labels import Labels, as_table, read_answers
 from ._notices import Note, warn
@@ -27,7 +27,9 @@ def read_votes(
     annotator = _find(table, "annotator")
     count = _find(table, "count") if annotator is None else None
     others = table.drop(columns=[c for c in (answer, annotator, count) if c is not None])
-    key = find_key(others, rows)
+    # A labelling tool is known by all its columns together.
+    keys = [name for name in columns_for(table, "id") if name in others.columns]
+    key = find_key(others, rows, keys)
     _note_unused(others.columns.drop(key))
     if count is not None:
         table = _repeated(table, table[count])
@@ -37,7 +39,7 @@ def read_votes(
     else:
         rows, position = join(rows, table[key])
     people = None if annotator is None else table[annotator]
-    return rows, _ballots(position, people, table[answer], separator, classes)
+    return rows, _ballots(position, people, table[answer].mask(is_void(table)), separator, classes)
 
 
 def _as_frame(votes: Any) -> pd.DataFrame:
@@ -92,7 +94,8 @@ def _read_wide(
 
 
 def _note_if_counts(table: pd.DataFrame) -> None:
-    if all(kind.kind in "iuf" for kind in table.dtypes) and table.notna().all(axis=None):
+    are_numbers = all(kind.kind in "iuf" for kind in table.dtypes)
+    if are_numbers and table.notna().all(axis=None) and table.ge(0).all(axis=None):
         text = f"took the columns of votes, {some(table.columns)}, as people"
         warn([Note("votes", f"{text}; if they count the votes for each label, pass them as y")])
 
@@ -104,5 +107,5 @@ def _ballots(
     ballots = replace(read_answers(answers[kept], separator, classes), row=position[kept])
     if people is None:
         return ballots
-    annotator, annotators = pd.factorize(people[kept])
+    annotator, annotators = pd.factorize(people[kept], sort=True)
     return replace(ballots, annotator=annotator, annotators=np.asarray(annotators))
