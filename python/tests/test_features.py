@@ -59,7 +59,7 @@ def test_column_types_keep_their_meaning() -> None:
     X, y = animals()
     steps = np.arange(len(X))
     X = X.assign(
-        zone=pd.Categorical(np.array(["01", "1", "2"])[steps % 3]),
+        zone=pd.Categorical(np.array(["01", "1", "2"])[steps // 2 % 3]),
         size=pd.cut(X["weight"], 2),
         floor=steps % 2 + 10,
         born=pd.Timestamp("2024-01-01") + pd.to_timedelta(steps, "D"),
