@@ -9,6 +9,9 @@
 //   - [Recode] gives CLIP2LE's codes alone.
 //   - [Suspects] finds rows whose features contradict their labels.
 //
+// The names that this reference shows, with the types that they take and return, are the promised API.
+// The module's other packages export more, for each other's use, and those names may change.
+//
 // No function here reads a table's Truth, changes its inputs, or prints. One
 // seed gives one result on one machine, whatever GOMAXPROCS is.
 //
