@@ -1,6 +1,6 @@
 // Package dataset turns files into a checked [Table], and results into files.
 //
-// [Load] reads CSV, TSV, xlsx, Parquet, NPY, NPZ, MAT, ARFF and libsvm, which it
+// [Load] reads CSV, TSV, JSON, xlsx, Parquet, Arrow, NPY, NPZ, MAT, ARFF and libsvm, which it
 // tells apart by their content. One table gives the same result in every
 // format. Whatever was filled, encoded or left out is counted in [Table.Notices],
 // and a cell that makes no sense is an error with its row and column. Messages

@@ -8,7 +8,7 @@ import (
 
 // Table is a set of rows with features and 0/1 labels.
 type Table struct {
-	// Features has one column per name in Schema.Features.EncodedNames. NaN marks a missing cell.
+	// Features has one column per name in Schema.Features.EncodedNames. NaN marks a missing cell, and each [Column.Offset] has been subtracted.
 	// A table of text, images or votes alone has all its rows here, and no columns.
 	Features matrix.Matrix
 	// Content holds the columns of text and of images, in the order of Schema.Content.
@@ -70,7 +70,7 @@ type ContentColumn struct {
 	Name string
 	// Kind is [ContentText] or [ContentImage].
 	Kind string
-	// Values holds each row's text, or the path of its image, ready to open. A missing value is "".
+	// Values holds each row's text, or its image as a path that is ready to open or as a data URL. A missing value is "".
 	Values []string
 }
 

@@ -206,7 +206,7 @@ def test_bad_labels_are_named() -> None:
         ({"y": [None] * len(X)}, "no row has a label"),
         ({"y": pd.DataFrame({"ann": y, "bo": y})}, "pass it as votes"),
         ({"y": pd.concat([y, y], axis=1)}, "y has two columns named 'species'"),
-        ({"votes": votes.assign(count=0.5)}, "must count people, and has 0.5"),
+        ({"votes": votes[["id", "label"]].assign(count=0.5)}, "must count people, and has 0.5"),
         ({"y": np.full((len(X), 3), -5)}, '^y: .*"-5" is not a label'),
         ({"votes": votes.assign(id=1)}, "no 'id' of the votes, such as 1, is in the index of X"),
         ({"votes": votes.drop(columns="id")}, "nothing says which row"),
