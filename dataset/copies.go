@@ -2,12 +2,14 @@ package dataset
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/clip2le/clip2le/dataset/internal/cell"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
 
-// This file leaves out a feature that only repeats the labels, or the votes' majority, under the same names or others.
+// This file leaves out a feature that only repeats the labels, or the votes' majority, by their names or by codes.
 // It would vouch for every label, right or wrong, and new rows would not have it.
 
 // labelledRow is a row that has one label.
@@ -27,19 +29,27 @@ func (d *draft) dropLabelCopies() error {
 		}
 	}
 	search := copySearch{features: d.Features, rows: d.rowsWithOneLabel(), labelOf: map[float32]int32{}, valueOf: map[int32]float32{}}
-	var kept, copies Columns
+	var kept, copies, tellers Columns
 	var encoded []int
 	from := 0
 	for _, c := range d.Schema.Features {
-		if c.width() <= len(d.Schema.Labels) && search.isCopy(c, from) {
+		matches := c.width() <= len(d.Schema.Labels) && search.isCopy(c, from)
+		if matches && !search.hasOwnWords(c, d.Schema.Labels) {
 			copies = append(copies, c)
 		} else {
+			if matches {
+				tellers = append(tellers, c)
+			}
 			kept = append(kept, c)
 			for j := range c.width() {
 				encoded = append(encoded, from+j)
 			}
 		}
 		from += c.width()
+	}
+	if tellers != nil {
+		note := notice.Warnf(noteLabelCopy, "kept %s, which tells every row's label in other words; if it was made from the labels, leave it out", some(tellers.names()))
+		d.notes.add(note.Trying("features", ""))
 	}
 	switch names := some(copies.names()); {
 	case copies == nil:
@@ -106,6 +116,23 @@ func (s *copySearch) isCopy(c Column, from int) bool {
 		all, most = all+n, max(most, n)
 	}
 	return all-most >= fewestMatches
+}
+
+// hasOwnWords reports whether a column that was just matched says something else than the labels, as a colour may tell a species:
+// both are words and not codes, and no word starts its partner, as "pos" does "positive". That may be a real feature.
+func (s *copySearch) hasOwnWords(c Column, labels []string) bool {
+	if c.Categories == nil {
+		return false
+	}
+	for value, label := range s.labelOf {
+		word, name := cell.Fold(c.Categories[int(value)]), cell.Fold(labels[label])
+		_, wordIsCode := asNumber(word)
+		_, nameIsCode := asNumber(name)
+		if wordIsCode || nameIsCode || strings.HasPrefix(word, name) || strings.HasPrefix(name, word) {
+			return false
+		}
+	}
+	return true
 }
 
 // value returns a column's number in a row, or the place of its first category. It is NaN if there is none.

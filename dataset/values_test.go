@@ -75,13 +75,21 @@ func TestACopyOfTheLabelsIsNoFeature(t *testing.T) {
 	path := file(t, "a.csv", linesOf("a,b,c,top,name,nearly,x,clean_changed\n", 60, func(i int) string {
 		counts := [3]int{1, 0, 0}
 		counts[i%3] += 2
-		return fmt.Sprintf("%d,%d,%d,%d,%s,%d,%d,0", counts[0], counts[1], counts[2], i%3, []string{"z", "y", "x"}[i%3], min(i, 58)%3, i)
+		return fmt.Sprintf("%d,%d,%d,%d,%s,%d,%d,0", counts[0], counts[1], counts[2], i%3, []string{"Ay", "Bee", "Cee"}[i%3], min(i, 58)%3, i)
 	}))
 	wantEqual(t, "of the majority", load(t, path, Options{Labels: "a,b,c"}).Schema.Features.names(), "[nearly x]")
 	table := load(t, path, Options{Labels: "name"})
 	wantEqual(t, "of the class", table.Schema.Features.names(), "[a b c nearly x]")
 	wantRows(t, "the rest", matrix.Take(table.Features, []int{4}), rows{{1, 2, 0, 1, 4}})
 	wantEqual(t, "if named", load(t, path, Options{Labels: "name", Features: "top,x"}).Schema.Features.names(), "[top x]")
+}
+
+func TestAColumnThatTellsTheLabelInItsOwnWordsIsKept(t *testing.T) {
+	path := file(t, "a.csv", linesOf("colour,fruit,code,x\n", 60, func(i int) string {
+		return fmt.Sprintf("%s,%d,%d", []string{"red,cherry", "green,lime", "blue,plum"}[i%3], i%3, i)
+	}))
+	wantEqual(t, "beside names", load(t, path, Options{Labels: "fruit"}).Schema.Features.names(), "[colour x]")
+	wantEqual(t, "beside codes", load(t, path, Options{Labels: "code"}).Schema.Features.names(), "[x]")
 }
 
 func TestTagsWithCommasOfTheirOwn(t *testing.T) {
