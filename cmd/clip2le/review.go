@@ -75,7 +75,10 @@ func (job *reviewJob) check(a *app, path string) (opts clip2le.Options, err erro
 	if opts, err = job.options(a); err != nil {
 		return opts, err
 	}
-	opts.Suspects, opts.Clean = true, true
+	opts.Suspects, opts.Clean, opts.LazyRecode = true, true, job.recode.atDefaults()
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		job.idsOnly = true // a pipe cannot be read again for the cleaned table
+	}
 	others := job.enhanceJob
 	others.evidence.verified = ""
 	return opts, a.checkOutputs(others.inputs(path), output{"--verified", verified, dataset.CheckTextOutput})
@@ -141,7 +144,7 @@ func (a *app) fitted(path string, job *reviewJob, made *enhanced) *review.Fitted
 				return dataset.Write(to, table.Frame(table.Schema.Labels, made.Distribution))
 			},
 			review.CleanedFile: func(ctx context.Context, to string) error {
-				_, err := clip2le.WriteCleaned(ctx, to, job.data.ownTable(path), job.data.options(), table, made.FullFit)
+				_, err := clip2le.WriteCleaned(ctx, to, job.ownTable(path), job.data.options(), table, made.FullFit)
 				return err
 			},
 		},

@@ -160,7 +160,16 @@ func (l *Ledger) record(ctx context.Context, row int, was, labels []int) error {
 		l.file = nil // it is ahead of the disk, and must be read again
 		return err
 	}
+	l.syncFolder()
 	l.seen, _ = os.Stat(l.path)
 	l.publish(l.now.with(l.file, row, labels))
 	return nil
+}
+
+// syncFolder makes the file's replacement outlast a power cut. Not every system can sync a folder.
+func (l *Ledger) syncFolder() {
+	if folder, err := os.Open(filepath.Dir(l.lock.Path())); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
 }

@@ -82,7 +82,7 @@ func (now state) rowView(i int) (*rowView, error) {
 		v.Keep, data.Keep = now.buttonText("Keep", r.Given, "as given"), append([]int{}, r.Given...)
 	}
 	if v.Keep == "" || r.Changes(r.Best) {
-		v.Accept = now.buttonText("Accept", r.Best, "the suggestion")
+		v.Accept = now.buttonText("Accept", r.Best, "suggestion")
 	}
 	if r.Origin == enhance.ByUser && now.decided.has(i) { // the model only echoes a decision of an earlier review
 		v.Accept, v.Advice, data.Accept = "", "", nil

@@ -90,6 +90,15 @@ const keys = {
 };
 
 /**
+ * Returns a key's name in lower case. A letter of another script goes by its place on the keyboard.
+ * @param {KeyboardEvent} event
+ */
+function nameOf(event) {
+  const otherScript = /^\p{Letter}$/u.test(event.key) && !/\p{Script=Latin}/u.test(event.key);
+  return (otherScript ? event.code.replace("Key", "") : event.key).toLowerCase();
+}
+
+/**
  * Returns what a key does, or nothing if it is the browser's.
  * @param {KeyboardEvent} event
  * @param {Element} target
@@ -102,7 +111,7 @@ function actionOf(event, target) {
   if (event.key === "Enter") return target.closest("a, summary, button:not([role=checkbox])") ? undefined : saveTicked;
   if (event.altKey || !keysOn.checked) return undefined;
   const line = /^\d$/.test(event.key) && document.querySelector(`#lines [aria-keyshortcuts="${event.key}"]`);
-  return line instanceof HTMLElement ? () => line.click() : keys[event.key.toLowerCase()];
+  return line instanceof HTMLElement ? () => line.click() : keys[nameOf(event)];
 }
 
 document.addEventListener("keydown", (event) => {
