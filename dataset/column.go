@@ -124,7 +124,7 @@ func (c *column) decide(r *reader) {
 }
 
 func newWordCells(field source.Field, declared bool) *wordCells {
-	w := &wordCells{padded: map[string]int32{}, dictionary: newDictionary(field.Categories), declared: declared}
+	w := &wordCells{dictionary: newDictionary(field.Categories), declared: declared}
 	w.typed = field.Type == source.TextType || field.Categorical
 	w.literal = w.typed
 	switch {
@@ -175,7 +175,7 @@ func (c *column) readWord(r *reader, i int) (float32, error) {
 			w.isPlaceholder = append(w.isPlaceholder, cell.Placeholder(text) || cell.Missing(text))
 		}
 		if untrimmed := r.row.Untrimmed(c.field); len(untrimmed) > len(text) {
-			w.padded[string(untrimmed)] = code
+			w.notePadded(untrimmed, code)
 		}
 		if !w.declared && !w.isPlaceholder[code] {
 			w.count(r, c.field, w.isNumber[code])

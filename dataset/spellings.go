@@ -5,6 +5,14 @@ import (
 	"strings"
 )
 
+// notePadded remembers a cell that had white space around it.
+func (w *wordCells) notePadded(untrimmed []byte, code int32) {
+	if w.padded == nil {
+		w.padded = map[string]int32{}
+	}
+	w.padded[string(untrimmed)] = code
+}
+
 // otherSpellings returns the [Column.Spellings] of a column of categories, or of yes and no, once its positions are settled.
 func (w *wordCells) otherSpellings(c Column) map[string]int {
 	met := maps.Clone(w.spellings)

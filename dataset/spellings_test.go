@@ -18,7 +18,10 @@ func TestAColumnKeepsTheSpellingsThatItMet(t *testing.T) {
 		file(t, "a.jsonl", jsonl): `map["dark red  ":0] `,
 	} {
 		var got string
-		for _, c := range load(t, path, Options{Labels: "y"}).Schema.Features {
+		schema := load(t, path, Options{Labels: "y"}).Schema
+		_, err := streamAll(t, path, schema, Options{})
+		must(t, err)
+		for _, c := range schema.Features {
 			quoted := map[string]int{}
 			for spelling, k := range c.Spellings {
 				quoted[fmt.Sprintf("%q", spelling)] = k
