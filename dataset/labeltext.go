@@ -12,14 +12,9 @@ import (
 // HasTags reports whether a row, or one person's ballot, may have several labels.
 func (t *Table) HasTags() bool {
 	if t.Ballots != nil {
-		return len(t.Ballots.Ticks.Col) > t.Ballots.Len()
+		return t.Ballots.HasTags()
 	}
-	for i := range t.Labels.Rows {
-		if positive, _ := labelcell.Count(t.Labels.Row(i)); positive > 1 {
-			return true
-		}
-	}
-	return false
+	return labelcell.HasTags(t.Labels)
 }
 
 // tagSeparators returns what may stand between the tags of a second file, best first.

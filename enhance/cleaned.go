@@ -1,8 +1,10 @@
 package enhance
 
 import (
+	"context"
 	"slices"
 
+	"github.com/clip2le/clip2le/enhance/internal/evidence"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/matrix"
 )
@@ -32,22 +34,103 @@ const (
 	ByModel Origin = "model-labelled"
 )
 
+// A judge is a posterior over each row's right labels: of one class, or of tags.
+type judge interface {
+	Chances() *matrix.Dense
+	WithoutPeople() *matrix.Dense
+	Verdict(i int, cells []float32) evidence.Verdict
+}
+
+// judged returns the posterior that all verdicts read. Where that is not the model behind the soft labels,
+// as for tags and under [Top], it is fitted on first use.
+func (f *Fit) judged(ctx context.Context) (_ judge, err error) {
+	if f.classes != nil && !f.HasTags() {
+		return f.classes, nil
+	}
+	f.lazy.Lock()
+	defer f.lazy.Unlock()
+	if f.lazy.judge != nil {
+		return f.lazy.judge, nil
+	}
+	var fitted judge
+	if f.HasTags() {
+		fitted, err = evidence.FitTags(ctx, f.tagTable())
+	} else {
+		table := f.evidenceTable()
+		table.Regression = f.regressionOnFeatures()
+		fitted, err = evidence.Fit(ctx, table)
+	}
+	if err == nil {
+		f.lazy.judge = fitted
+	}
+	return fitted, err
+}
+
+// mustJudge is [Fit.judged] without a context, whose end is the only way for that to fail.
+func (f *Fit) mustJudge() judge {
+	fitted, _ := f.judged(context.Background())
+	return fitted
+}
+
+// HasTags reports whether a row may have several labels.
+func (f *Fit) HasTags() bool { return f.tags }
+
 // Chances returns, for each row and label, the chance that the label is right. The caller must not change it.
-func (f *Fit) Chances() *matrix.Dense { return f.result }
+func (f *Fit) Chances() *matrix.Dense { return f.mustJudge().Chances() }
+
+// ChancesWithoutPeople is [Fit.Chances] by the features, the predictions and the machines alone.
+func (f *Fit) ChancesWithoutPeople() *matrix.Dense { return f.mustJudge().WithoutPeople() }
 
 // Cleaned returns each row's best label, in the table's order.
 func (f *Fit) Cleaned() []CleanLabel {
-	chances := f.Chances()
-	cleaned := make([]CleanLabel, chances.Rows)
-	for i := range cleaned {
-		row := chances.Row(i)
-		best := slices.Index(row, slices.Max(row))
-		given := labelcell.Positives(f.in.Labels.Row(i))
-		cleaned[i] = CleanLabel{Labels: []int{best}, Confidence: float64(row[best]), Origin: ByModel}
-		if len(given) > 0 {
-			cleaned[i].Origin = ByPeople
-			cleaned[i].Changed = !slices.Contains(given, best)
+	posterior, origins := f.mustJudge(), f.origins()
+	cleaned := make([]CleanLabel, len(origins))
+	for i, origin := range origins {
+		cells := f.in.Labels.Row(i)
+		verdict := posterior.Verdict(i, cells)
+		cleaned[i] = CleanLabel{Labels: verdict.Best, Confidence: verdict.Confidence, Origin: origin}
+		if f.tags {
+			cleaned[i].Changed = labelcell.Labelled(cells) && !slices.Equal(labelcell.Positives(cells), verdict.Best)
+		} else {
+			cleaned[i].Changed = slices.ContainsFunc(cells, labelcell.Positive) && !labelcell.Positive(cells[verdict.Best[0]])
 		}
 	}
 	return cleaned
+}
+
+// origins returns who labelled each row.
+func (f *Fit) origins() []Origin {
+	origins := slices.Repeat([]Origin{ByModel}, f.in.Labels.Rows)
+	if ballots := f.in.Ballots; ballots != nil {
+		for k, i := range ballots.Row {
+			if f.in.Machines == nil || ballots.Annotator == nil || ballots.Annotator[k] < 0 || !f.in.Machines[ballots.Annotator[k]] {
+				origins[i] = ByPeople
+			}
+		}
+	} else {
+		for i := range origins {
+			if labelcell.Labelled(f.in.Labels.Row(i)) {
+				origins[i] = ByPeople
+			}
+		}
+	}
+	for i := range f.in.settledRows() {
+		origins[i] = ByUser
+	}
+	return origins
+}
+
+// Steps returns each label's value on a rating scale, or nil if the labels are no scale. Labels that are numbers have
+// those values. Words count from 1, and start at the end of the scale that comes first among the labels.
+func (f *Fit) Steps() (steps []float64) {
+	if f.classes == nil || f.tags || f.classes.Places() == nil {
+		return nil
+	}
+	if values := numbersOf(f.in.LabelNames); values != nil {
+		return values
+	}
+	for _, place := range f.classes.Places() {
+		steps = append(steps, float64(1+place))
+	}
+	return steps
 }

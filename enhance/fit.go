@@ -2,9 +2,14 @@ package enhance
 
 import (
 	"context"
+	"slices"
+	"sync"
 
+	"github.com/clip2le/clip2le/enhance/internal/evidence"
 	"github.com/clip2le/clip2le/enhance/internal/observation"
 	"github.com/clip2le/clip2le/enhance/internal/regression"
+	"github.com/clip2le/clip2le/internal/labelcell"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -18,11 +23,17 @@ type Fit struct {
 	in      Input
 	kind    LabelKind
 	guessed bool
+	mass    float64
+	tags    bool
 
 	regression  *regression.Model
 	observation observation.Model
-	sharpness   Sharpness
-	notes       []notice.Note
+	// classes is the observation model too, unless the kind is [Top], when it is nil.
+	classes *evidence.Model
+	// lazy holds what is fitted on first use. Copies of a Fit share it.
+	lazy      *lazyJudge
+	sharpness Sharpness
+	notes     []notice.Note
 	// known is nil unless the observation model learnt from the known rows, which leaves nothing for [Calibrate].
 	known *knownScore
 
@@ -30,6 +41,11 @@ type Fit struct {
 	result *matrix.Dense
 	// calibrated says that they come from [Calibrate], and not from the observation model.
 	calibrated bool
+}
+
+type lazyJudge struct {
+	sync.Mutex
+	judge judge
 }
 
 // A knownScore is the mean Chebyshev distance on the known rows, without them and cross-validated with them.
@@ -44,9 +60,9 @@ func (p Posterior) fit(ctx context.Context, in Input) (*Fit, error) {
 	if err := in.checkForPosterior(); err != nil {
 		return nil, err
 	}
-	f := &Fit{in: in}
+	f := &Fit{in: in, mass: p.Mass, tags: in.hasTags(), lazy: new(lazyJudge)}
 	f.kind, f.guessed = p.chooseKind(in, massGiven)
-	if err := p.observe(ctx, f); err != nil {
+	if err := f.observe(ctx); err != nil {
 		return nil, err
 	}
 	if in.Codes != nil && f.regression.CodeWeight == 0 && !f.regression.WeighsColumns {
@@ -60,6 +76,9 @@ func (p Posterior) fit(ctx context.Context, in Input) (*Fit, error) {
 // weights says how much each row counts, or is nil.
 func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float32) (err error) {
 	data := regression.Data{Features: f.in.Features, Labels: labels, Weights: weights, Seed: f.in.Seed, Checked: f.in.Checked}
+	if f.kind != Top && !slices.ContainsFunc(labels.Data, labelcell.Known) {
+		data.Features = matrix.NewDense(labels.Rows, 0) // with nothing to learn from, it would only cost time
+	}
 	if f.in.Blocks != nil {
 		data.Blocks = f.in.Blocks.Widths
 	}
@@ -73,6 +92,34 @@ func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float
 	f.regression, err = regression.Fit(ctx, data)
 	return err
 }
+
+// Verify returns the result with other verified rows in place of the input's. They may be nil. It keeps the
+// regression where it can, and so takes a fraction of the first fit's time. f stays as it is.
+func (f *Fit) Verify(ctx context.Context, verified *KnownRows) (_ *Result, err error) {
+	defer parallel.Recover(&err)
+	next := &Fit{in: f.in, kind: f.kind, guessed: f.guessed, mass: f.mass, tags: f.tags, regression: f.regression, lazy: new(lazyJudge)}
+	next.in.Verified = verified
+	if err := next.in.checkForPosterior(); err != nil {
+		return nil, err
+	}
+	if err := next.observe(ctx); err != nil {
+		return nil, err
+	}
+	return next.finish(ctx)
+}
+
+// finish computes the rows' distributions.
+func (f *Fit) finish(ctx context.Context) (_ *Result, err error) {
+	if f.result, err = f.observation.Distribution(ctx); err != nil {
+		return nil, err
+	}
+	result := &Result{Distribution: f.result, Sharpness: f.sharpness, Fit: f}
+	result.note(f.notes...)
+	return result, nil
+}
+
+// Distribution returns each row's soft label, as in the [Result] that holds the fit. The caller must not change it.
+func (f *Fit) Distribution() *matrix.Dense { return f.result }
 
 // LabelsAre returns the kind of labels that was taken, and whether that was a guess.
 func (f *Fit) LabelsAre() (kind LabelKind, guessed bool) { return f.kind, f.guessed }

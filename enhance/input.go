@@ -62,11 +62,54 @@ func (in Input) checkForPosterior() error {
 			return err
 		}
 	}
+	if err := in.checkEvidence(); err != nil {
+		return err
+	}
 	if in.Blocks == nil {
 		return nil
 	}
 	_, cols := in.Features.Dims()
 	return in.Blocks.check(cols)
+}
+
+// checkEvidence checks the verified rows, the predictions, and what is said of the annotators and the labels.
+func (in Input) checkEvidence() error {
+	rows, labels := in.Labels.Dims()
+	if in.Machines != nil && (in.Ballots == nil || len(in.Machines) != len(in.Ballots.Annotators)) {
+		return badData("Machines must have an entry for each annotator of the ballots")
+	}
+	if in.LabelNames != nil && len(in.LabelNames) != labels {
+		return badData("there are %d labels, and %d names for them", labels, len(in.LabelNames))
+	}
+	for _, p := range in.Predictions {
+		if matrix.Check(p.Logits) != nil || p.Logits.Rows != rows || p.Logits.Cols != labels {
+			return badData("%s: the logits must be %d x %d", p.Name, rows, labels)
+		}
+	}
+	v := in.Verified
+	if v == nil {
+		return nil
+	}
+	if matrix.Check(v.Values) != nil || v.Values.Rows != len(v.Rows) || v.Values.Cols != labels {
+		return badData("the verified rows need %d values each", labels)
+	}
+	for k, i := range v.Rows {
+		if i < 0 || i >= rows {
+			return badData("verified row %d is outside the data, whose rows are 0 to %d", i, rows-1)
+		}
+		if positive, _ := labelcell.Count(v.Values.Row(k)); positive != 1 && !in.hasTags() {
+			return badData("verified row %d has %d labels, and the table has one class a row", i, positive)
+		}
+	}
+	return nil
+}
+
+// hasTags reports whether a row may have several labels.
+func (in Input) hasTags() bool {
+	if in.Ballots != nil {
+		return in.Ballots.HasTags()
+	}
+	return labelcell.HasTags(in.Labels)
 }
 
 func (b *Blocks) check(cols int) error {

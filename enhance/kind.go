@@ -53,12 +53,13 @@ func oneClassEach(labels *matrix.Dense) bool {
 }
 
 // observe fits the regression and the observation model for f's kind of labels.
-func (p Posterior) observe(ctx context.Context, f *Fit) (err error) {
+func (f *Fit) observe(ctx context.Context) (err error) {
 	if f.kind == Top || f.in.Labels.Cols == 1 { // a lone label has one distribution, whatever its kind
-		err = f.observeTop(ctx, p.Mass)
+		err = f.observeTop(ctx)
 	} else {
-		err = f.observeCrowd(ctx)
+		err = f.observeEvidence(ctx)
 	}
+	f.notes = append(f.notes, f.fittedNotes()...)
 	if err == nil && f.guessed {
 		f.notes = append(f.notes, guessNote(f.kind))
 	}
@@ -67,11 +68,7 @@ func (p Posterior) observe(ctx context.Context, f *Fit) (err error) {
 
 // guessNote says which kind was taken without being told, and names the likeliest other one.
 func guessNote(kind LabelKind) notice.Note {
-	switch kind {
-	case Votes:
-		return notice.Notef(NoteLabelsAre, "the labels were taken as votes, which suit the known rows best").
-			Trying("labels-are", string(Consensus))
-	case Consensus:
+	if kind == Consensus {
 		return notice.Notef(NoteLabelsAre, "the labels were taken as a consensus, as each row has one class; "+
 			"if each is one person's opinion, they are votes").Trying("labels-are", string(Votes))
 	}

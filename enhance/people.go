@@ -2,8 +2,9 @@ package enhance
 
 import (
 	"cmp"
-	"context"
 	"slices"
+
+	"github.com/clip2le/clip2le/matrix"
 )
 
 // Annotator describes one person who gave ballots.
@@ -53,36 +54,41 @@ type SelfCheck struct {
 // Loss is the mean error of distributions against ballots. Lower is better.
 type Loss struct{ SquaredError, LogLoss float64 }
 
-// Annotators describes each person with an id. It is nil unless the labels are [Votes].
+// Annotators describes each annotator with an id. It is nil unless the labels are [Votes].
 func (f *Fit) Annotators() (annotators []Annotator) {
-	model, ok := f.observation.(finishedCrowd)
-	if !ok {
+	if f.classes == nil || f.ballots() == nil {
 		return nil
 	}
-	for _, person := range model.People() {
-		annotators = append(annotators, Annotator{
-			Name: person.Name, Ballots: person.Ballots, Agreement: person.Agreement,
-			Reliability: person.Reliability, LeansTo: person.LeansTo, Accuracy: person.Agreement,
-		})
+	for _, a := range f.classes.Annotators() {
+		annotators = append(annotators, Annotator(a))
 	}
 	return annotators
 }
 
-// AskNext ranks all rows by what one more ballot would bring, best first. It is nil under [Top].
-func (f *Fit) AskNext() []Question {
-	model, ok := f.observation.(finishedCrowd)
-	if !ok {
+// Confusion returns the chance of each answer by one of [Fit.Annotators], with a row for each right label. It is nil for tags.
+func (f *Fit) Confusion(annotator int) *matrix.Dense {
+	if f.classes == nil || f.ballots() == nil || f.tags {
 		return nil
 	}
-	gains, _ := model.Gains(context.Background()) // it fails only if its context ends
-	if f.in.Known != nil {
-		for _, i := range f.in.Known.Rows {
-			gains[i] = 0
-		}
+	return f.classes.Confusion(annotator)
+}
+
+// AskNext ranks all rows by what one more person's ballot would bring, best first. It is nil under [Top].
+func (f *Fit) AskNext() []Question {
+	if f.classes == nil {
+		return nil
+	}
+	gains := f.classes.Gains()
+	for i := range f.in.settledRows() {
+		gains[i] = 0
+	}
+	ballots, people := f.evidenceBallots(), make([]float32, len(gains))
+	for k, i := range ballots.Row {
+		people[i] += ballots.People(k)
 	}
 	questions := make([]Question, len(gains))
 	for i, gain := range gains {
-		questions[i] = Question{Row: i, Gain: gain, Ballots: model.BallotsOn(i)}
+		questions[i] = Question{Row: i, Gain: gain, Ballots: int(people[i] + 0.5)}
 	}
 	slices.SortStableFunc(questions, func(a, b Question) int { return cmp.Compare(b.Gain, a.Gain) })
 	return questions
@@ -90,10 +96,12 @@ func (f *Fit) AskNext() []Question {
 
 // Check scores the fit on held-back ballots. It is nil unless some rows have two ballots or more.
 func (f *Fit) Check() *SelfCheck {
-	model, ok := f.observation.(finishedCrowd)
-	if !ok || model.Check() == nil {
+	if f.classes == nil || f.classes.Check() == nil {
 		return nil
 	}
-	c := model.Check()
-	return &SelfCheck{Ballots: c.Ballots, Result: Loss(c.Result), Shares: Loss(c.Shares), Features: Loss(c.Features)}
+	c := f.classes.Check()
+	return &SelfCheck{
+		Ballots: c.Ballots, Informative: c.Informative,
+		Result: Loss(c.Result), Shares: Loss(c.Shares), Features: Loss(c.Features), BaseRates: Loss(c.BaseRates),
+	}
 }

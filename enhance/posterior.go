@@ -35,12 +35,5 @@ func (p Posterior) Enhance(ctx context.Context, in Input) (_ *Result, err error)
 	if err != nil {
 		return nil, err
 	}
-	distribution, err := fit.observation.Distribution(ctx)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Distribution: distribution, Sharpness: fit.sharpness, Fit: fit}
-	result.note(fit.notes...)
-	fit.result = distribution
-	return result, nil
+	return fit.finish(ctx)
 }

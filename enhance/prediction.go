@@ -1,6 +1,11 @@
 package enhance
 
 import (
+	"slices"
+
+	"github.com/clip2le/clip2le/enhance/internal/evidence"
+	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
 	"github.com/clip2le/clip2le/matrix"
 )
@@ -22,4 +27,65 @@ type Scorer interface {
 	Score(features matrix.Matrix) *matrix.Dense
 	// AddTo adds Score to a graph.
 	AddTo(g *onnxgraph.Graph, features onnxgraph.Value) onnxgraph.Value
+}
+
+// ofClasses returns the prediction as the chances of one class a row.
+func (p Prediction) ofClasses() evidence.Predictor {
+	predictor := evidence.Predictor{Scores: softmaxOf(p.Logits)}
+	if p.NewRows != nil {
+		predictor.NewRows = softmaxScorer{p.NewRows}
+	}
+	return predictor
+}
+
+// ofTags returns the prediction as each tag's own chance.
+func (p Prediction) ofTags() evidence.Predictor {
+	scores := p.Logits.Clone()
+	for i := range scores.Rows {
+		if row := scores.Row(i); labelcell.Labelled(row) {
+			kernel.Sigmoid(row, row)
+		}
+	}
+	return evidence.Predictor{Scores: scores}
+}
+
+// softmaxOf returns the probabilities of rows of logits. A row of NaN stays.
+func softmaxOf(logits *matrix.Dense) *matrix.Dense {
+	probabilities := logits.Clone()
+	for i := range probabilities.Rows {
+		if row := probabilities.Row(i); labelcell.Labelled(row) {
+			kernel.Softmax(row, row)
+		}
+	}
+	return probabilities
+}
+
+// softmaxScorer gives the probabilities of another scorer's logits.
+type softmaxScorer struct{ logits Scorer }
+
+func (s softmaxScorer) Score(features matrix.Matrix) *matrix.Dense {
+	return softmaxOf(s.logits.Score(features))
+}
+
+func (s softmaxScorer) AddTo(g *onnxgraph.Graph, features onnxgraph.Value) onnxgraph.Value {
+	return g.Op("Softmax", s.logits.AddTo(g, features))
+}
+
+// disagreements counts the rows that have labels and a prediction, and those of them where the two differ.
+func (p Prediction) disagreements(labels *matrix.Dense, tags bool) (rows, differing int) {
+	for i := range labels.Rows {
+		logits, cells := p.Logits.Row(i), labels.Row(i)
+		if !labelcell.Labelled(logits) || !labelcell.Labelled(cells) {
+			continue
+		}
+		rows++
+		agrees := labelcell.Positive(cells[slices.Index(logits, slices.Max(logits))])
+		if tags {
+			agrees = slices.EqualFunc(logits, cells, func(logit, cell float32) bool { return logit > 0 == labelcell.Positive(cell) })
+		}
+		if !agrees {
+			differing++
+		}
+	}
+	return rows, differing
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/clip2le/clip2le/enhance/internal/evidence"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/parallel"
 )
@@ -22,7 +23,8 @@ type Suspect struct {
 	// ChanceWrong is the chance that the given labels are wrong. Under [Votes], wrong means that most
 	// people would answer otherwise.
 	ChanceWrong float64
-	// Flagged marks the rows to review: the set with the best F1 that ChanceWrong lets one expect.
+	// Flagged marks the rows to review: the set with the best F1 that ChanceWrong lets one expect, less those
+	// against which nothing speaks but that their label is rare, or that people often err.
 	Flagged bool
 }
 
@@ -38,31 +40,62 @@ func (p Posterior) Suspects(ctx context.Context, in Input) (_ []Suspect, err err
 	return fit.Suspects(ctx)
 }
 
-// Suspects scores every row, and returns them worst first. Each row is judged by the regression on the other rows.
+// mostDoubted is the most labels that a suspect lists as in doubt.
+const mostDoubted = 10
+
+// Suspects scores every row, and returns them worst first. Verified and known rows come last, as right.
 func (f *Fit) Suspects(ctx context.Context) (_ []Suspect, err error) {
 	defer parallel.Recover(&err)
-	doubts, err := f.observation.Doubts(ctx)
+	posterior, err := f.judged(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all := make([]Suspect, len(doubts))
-	chances := make([]float64, len(doubts))
-	for i, d := range doubts {
-		given := labelcell.Positives(f.in.Labels.Row(i))
-		all[i] = Suspect{Row: i, Score: d.Score, Labels: d.Labels, Given: given, Suggested: d.Suggested, ChanceWrong: d.ChanceWrong}
-		chances[i] = d.ChanceWrong
-	}
+	rows := f.in.Labels.Rows
+	all, chances := make([]Suspect, rows), make([]float64, rows)
+	parallel.For(rows, rowsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			cells := f.in.Labels.Row(i)
+			v := posterior.Verdict(i, cells)
+			all[i] = Suspect{
+				Row: i, Score: v.LogOdds, ChanceWrong: v.ChanceWrong, Flagged: v.Contested,
+				Labels: v.Doubted[:min(len(v.Doubted), mostDoubted)], Given: labelcell.Positives(cells), Suggested: v.Suggested,
+			}
+			chances[i] = v.ChanceWrong
+		}
+	})
+	// The cut is that of the whole table, so that it stays where it was as the worst rows get verified.
 	cutOff := flagCutOff(chances)
 	for i := range all {
-		all[i].Flagged = all[i].ChanceWrong >= cutOff
+		all[i].Flagged = all[i].Flagged && all[i].ChanceWrong >= cutOff
 	}
-	slices.SortFunc(all, func(a, b Suspect) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Row, b.Row)) })
-	return all, nil
+	for i := range f.in.settledRows() {
+		all[i] = Suspect{Row: i, Score: evidence.Unlabelled, Given: all[i].Given, Suggested: all[i].Suggested}
+	}
+	return worstFirst(all), nil
 }
 
-// leastFlagged is the least chance that is ever flagged. On clean labels the best F1 is near 0
-// wherever the cut is, and a list in which fewer than one row in five is wrong is not worth a review.
-const leastFlagged = 0.2
+// worstFirst sorts small keys in place of the suspects themselves, which are slow to move.
+func worstFirst(all []Suspect) []Suspect {
+	type key struct {
+		score float64
+		row   int
+	}
+	keys := make([]key, len(all))
+	for i, s := range all {
+		keys[i] = key{s.Score, s.Row}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.score == b.score {
+			return a.row - b.row
+		}
+		return cmp.Compare(b.score, a.score)
+	})
+	sorted := make([]Suspect, len(all))
+	for place, k := range keys {
+		sorted[place] = all[k.row]
+	}
+	return sorted
+}
 
 // flagCutOff returns the least chance to flag. If the chances are calibrated, flagging the k likeliest
 // rows is expected to have the F1 2 sum(their chances) / (k + sum(all chances)). It sorts chances.
@@ -82,5 +115,5 @@ func flagCutOff(chances []float64) float64 {
 			best, cutOff = f1, chance
 		}
 	}
-	return max(cutOff, leastFlagged)
+	return max(cutOff, evidence.LeastFlagged)
 }

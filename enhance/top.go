@@ -16,15 +16,22 @@ const (
 )
 
 // observeTop fits the regression and the observation model for [Top].
-func (f *Fit) observeTop(ctx context.Context, mass float64) error {
-	if err := f.regress(ctx, f.in.Labels, nil); err != nil {
+func (f *Fit) observeTop(ctx context.Context) error {
+	in, mass := f.in, f.mass
+	if in.Verified != nil {
+		in.Labels = in.Labels.Clone()
+		for i, labels := range in.Verified.byRow() {
+			copy(in.Labels.Row(i), labels)
+		}
+	}
+	if err := f.regress(ctx, in.Labels, nil); err != nil {
 		return err
 	}
 	model, err := top.Fit(ctx, f.regression, float32(min(max(mass, massMargin), 1-massMargin)))
 	if err != nil {
 		return err
 	}
-	f.observation = finishedTop{model, f.in}
+	f.observation = finishedTop{model, in}
 	if f.in.Labels.Cols == 1 {
 		f.sharpness = Fixed
 		return nil

@@ -66,6 +66,9 @@ func FromLabels(labels *matrix.Dense) *Ballots {
 // Len returns the number of ballots listed, whatever their counts.
 func (b *Ballots) Len() int { return len(b.Row) }
 
+// HasTags reports whether some ballot ticks several labels.
+func (b *Ballots) HasTags() bool { return len(b.Ticks.Col) > b.Len() }
+
 // People returns how many people gave ballot k.
 func (b *Ballots) People(k int) float32 {
 	if b.Count == nil {

@@ -34,6 +34,16 @@ func Count(row []float32) (positive, known int) {
 	return positive, known
 }
 
+// HasTags reports whether some row has several positive labels.
+func HasTags(labels *matrix.Dense) bool {
+	for i := range labels.Rows {
+		if positive, _ := Count(labels.Row(i)); positive > 1 {
+			return true
+		}
+	}
+	return false
+}
+
 // Positives lists the positive labels of a row.
 func Positives(row []float32) []int {
 	var labels []int

@@ -15,24 +15,10 @@ type Model interface {
 	Distribution(ctx context.Context) (*matrix.Dense, error)
 	// Predicted returns a new matrix with each row's distribution, given its features and the other rows.
 	Predicted() *matrix.Dense
-	// Doubts judges each row's labels, in the table's order.
-	Doubts(ctx context.Context) ([]Doubt, error)
 	// Serve returns the way to new rows. result is the table's final distributions, which a model with
 	// no closed form imitates. It then also returns the rows that it held back from the imitation.
 	// calibrated says that known rows have since moved the result away from the model's own.
 	Serve(ctx context.Context, result *matrix.Dense, calibrated bool) (s Server, heldBack []int, err error)
-}
-
-// Doubt is the judgement of one row's labels.
-type Doubt struct {
-	// Score ranks the rows. It is on the scale of log-odds, and higher is worse.
-	Score float64
-	// ChanceWrong is the calibrated chance that the labels are wrong.
-	ChanceWrong float64
-	// Labels holds up to ten labels in doubt, the most doubtful first.
-	Labels []int
-	// Suggested holds the labels that the row should have if the given ones are wrong, rising.
-	Suggested []int
 }
 
 // Server gives the distributions of new rows. A row of labels that is all NaN gets what its features

@@ -1,0 +1,169 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+
+	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/internal/ridge"
+	"github.com/clip2le/clip2le/matrix"
+)
+
+// loneLabels is the source for tables where most rows have one ballot. All share one confusion matrix.
+//
+// Only the prediction can check such labels. Noise shows where it levels off: where even the most typical rows
+// of a class carry other labels (Patrini et al., 2017). A steep prediction with much noise explains nearly the same
+// as a gentle one with little, and rounds of expectation-maximisation would creep along that valley.
+// So the matrix is fitted at once with the calibration, and has nothing left to learn.
+type loneLabels struct{ confusion }
+
+func (loneLabels) learn(*matrix.Dense, bool) {}
+
+func (s loneLabels) weigh(l *likelihood, _ []float32, ballots []ballot) {
+	for _, b := range ballots {
+		for _, label := range b.labels {
+			l.multiply(s.Row(int(label)), b.perTick())
+		}
+	}
+}
+
+// A loneFit is a calibration and a confusion matrix that were fitted together.
+type loneFit struct {
+	calibration *calibration
+	labels      loneLabels
+	// predicted holds the prediction for the rows that it was fitted to, and loss is the negative log-posterior.
+	predicted *matrix.Dense
+	loss      float64
+}
+
+// loneLoss returns the negative log-posterior of c's parameters, followed by those of the noise.
+func (m *Model) loneLoss(c *calibration, n noise, rows []int, t terms) objective {
+	var source loneLabels
+	counts := confusion{matrix.NewDense(m.labels, m.labels)}
+	verified := make([]int, len(rows))
+	for k, i := range rows {
+		verified[k] = -1
+		if class, ok := m.table.Verified[i]; ok {
+			verified[k] = class
+		}
+	}
+	weigh := func(l *likelihood, k int) {
+		l.reset()
+		source.weigh(l, nil, m.tally.on(rows[k]))
+		if verified[k] >= 0 {
+			l.keepOnly(verified[k])
+		}
+	}
+	count := func(k int, chances []float32) {
+		for _, b := range m.tally.on(rows[k]) {
+			for _, label := range b.labels {
+				addScaled(counts.Row(int(label)), b.perTick(), chances)
+			}
+		}
+	}
+	ofCalibration, size := c.evidenceLoss(t, weigh, count), len(c.params)
+	return func(params, grad []float32) float64 {
+		source.confusion = n.matrix(params[size:])
+		clear(counts.Data)
+		loss := ofCalibration(params[:size], grad[:size])
+		return loss + n.backward(grad[size:], params[size:], source.confusion, counts)
+	}
+}
+
+// fitWithNoise fits a copy of the calibration c together with a confusion matrix.
+func (m *Model) fitWithNoise(ctx context.Context, c calibration, n noise, rows []int, t terms) loneFit {
+	size := len(c.params)
+	params := slices.Concat(c.params, make([]float32, n.size()))
+	loss := minimise(ctx, params, slices.Concat(c.curvatures(t), n.curvatures(c.rates, len(rows))), m.loneLoss(&c, n, rows, t))
+	c.params = params[:size:size]
+	fit := loneFit{calibration: &c, labels: loneLabels{n.matrix(params[size:])}, predicted: new(matrix.Dense), loss: loss}
+	c.apply(fit.predicted, t)
+	return fit
+}
+
+// fitLoneLabels fits the calibration and the source, and sets the prediction.
+func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
+	start := m.pooled()
+	rows := m.teachingRows(start)
+	t := m.termsOn(start, rows)
+	// A label that is given at random may follow the labels' rates, or be any label alike.
+	guesses := slices.Clone(start.rates)
+	kernel.Affine(guesses, 0.5, guesses, 0.5/float32(m.labels))
+	atRandom := noise{centre: skilled(1-consensusNoise, guesses), levelDoubt: consensusLevelDoubt}
+	fit := m.fitWithNoise(ctx, *start, atRandom, rows, t)
+
+	// People's mistakes are not random: they confuse what the features confuse.
+	answers := fit.labels.answers(fit.predicted)
+	honest := noise{centre: guessPeople(answers, start.rates), levelDoubt: votesLevelDoubt}
+	if m.labels <= mostCoupledLabels {
+		honest.pairDoubt = pairDoubt
+	}
+	if !m.table.Consensus {
+		fit = m.fitWithNoise(ctx, *start, honest, rows, t)
+	} else if honest.pairDoubt > 0 && len(m.predictors) > 0 {
+		swaps := m.fitWithNoise(ctx, *start, honest, rows, t)
+		credible := meanTopChance(swaps.predicted) > separated || fit.labels.mistaken(start.rates) > noConsensus
+		if credible && swaps.loss < fit.loss-decisive {
+			fit = swaps
+		}
+	}
+	m.calibration, m.sources = fit.calibration, []source{fit.labels}
+	m.chances = matrix.NewDense(m.table.Rows, m.labels)
+	m.predict(ctx)
+	return fit.labels
+}
+
+// mistaken returns the chance of a wrong answer, on rows whose classes have those rates.
+func (c confusion) mistaken(rates []float32) (chance float32) {
+	for class, rate := range rates {
+		chance += rate * (1 - c.Row(class)[class])
+	}
+	return chance
+}
+
+func meanTopChance(chances *matrix.Dense) (mean float32) {
+	for i := range chances.Rows {
+		mean += kernel.Max(chances.Row(i)) / float32(chances.Rows)
+	}
+	return mean
+}
+
+// An outlook is what some rows' predicted answers suggest about how far people agree.
+type outlook struct {
+	// choices is the effective number of labels: the inverse of the chance that two answers to different rows agree.
+	choices float32
+	// unexplained is the share of the answers' variance that the predictions leave, 1 - R².
+	unexplained float32
+}
+
+func newOutlook(answers *matrix.Dense) outlook {
+	const leastUnexplained = 0.01 // keeps one label from counting for more than about a thousand ballots
+	rates := ridge.ColumnMeans(answers)
+	byChance := kernel.Dot(rates, rates)
+	byPrediction := kernel.Dot(answers.Data, answers.Data) / float32(answers.Rows)
+	return outlook{
+		choices:     min(1/byChance, mostChoices),
+		unexplained: min(max((1-byPrediction)/max(1-byChance, tiny), leastUnexplained), 1),
+	}
+}
+
+// guessPeople guesses the confusion matrix of people from the predictions of their answers.
+// Features can only predict people who agree, so strong features suggest few mistakes.
+func guessPeople(answers *matrix.Dense, rates []float32) confusion {
+	if answers.Rows == 0 {
+		answers = view(rates, len(rates))
+	}
+	o := newOutlook(answers)
+	priorBallots := choicesPerLabel * o.choices * o.unexplained * o.unexplained
+	// One vote then moves a soft label 1 / (1 + priorBallots) of the way. It passes the matrix twice for
+	// that: back from the voter to the class, and on to the next person.
+	skill := 1 / sqrt(1+priorBallots)
+	c := confusion{crossProduct(answers, answers)}
+	kernel.Affine(c.Data, 1, c.Data, tiny)
+	c.normalise()
+	kernel.Scale(c.Data, 1-skill, c.Data)
+	for class := range c.Rows {
+		c.Row(class)[class] += skill
+	}
+	return c
+}

@@ -1,0 +1,99 @@
+package evidence
+
+// This file holds every prior of the model. docs/votes.md has them as one table.
+// They were chosen with the public sets in view, but are the same for all data.
+
+// People who answer the same rows.
+const (
+	// A person's ballot is exact, follows the panel's confusion matrix, or ignores the row. Before any data,
+	// half follow the panel, and the other two ways are as likely as each other.
+	exactShare, panelShare, randomShare = 0.25, 0.5, 0.25
+	// personBallots is how many ballots the panel's mix of those three ways is worth in a person's own: about as
+	// many as it takes to tell a careless person. panelPeople is how many people the mix above is worth in the panel's.
+	personBallots, panelPeople = 10, 10
+	// panelSkill is the share of the panel's answers that name the right class for a reason, and not by chance.
+	panelSkill = 0.5
+	// panelAnchor is the weight of that prior, as a share of the ballots. It grows with them, since votes alone
+	// cannot tell a class from a kind of row that everyone mistakes: without it, classes drift away from their labels.
+	panelAnchor = 0.5
+	// rowConcentration is the Dirichlet concentration of a row's own answers about its class's. At 20,
+	// two ballots on a row have a correlation of about 5% beyond their class.
+	rowConcentration = 20
+	// rateBallots is the number of ballots, for each label, by which a person's answer rates lean to everyone's.
+	rateBallots = 2
+)
+
+// priorStrengths are the numbers of ballots that a person's prior confusion matrix may be worth, for each class.
+// The likelihood of left-out ballots picks one.
+var priorStrengths = []float32{2, 4, 8, 16, 32, 128, 512}
+
+// Rules that name one class or abstain.
+const (
+	// A rule is written to be right, so this share of its ballots are for a reason. That is worth ruleBallots ballots.
+	ruleSkill, ruleBallots = 0.7, 10
+	// silenceWeight is how much an abstention counts. Rules look for the same signs, so many are silent for one reason.
+	silenceWeight = 0.3
+	// ruleSurprise is the chance, over all annotators, below which naming only one class is no accident.
+	ruleSurprise = 0.01
+)
+
+// Lone labels: one ballot a row.
+const (
+	// consensusNoise is the share of a consensus that is given at random. Northcutt, Athalye and Mueller
+	// (2021) found 3% wrong labels in well-known test sets, and most tables are less tended.
+	consensusNoise = 0.05
+	// choicesPerLabel turns the effective number of labels into the ballots that a useless prediction is
+	// worth beside one vote. At 1 this is Laplace's rule of succession; people agree somewhat less than that supposes.
+	choicesPerLabel = 1.5
+	// mostChoices is the most labels among which a person is taken to choose, however many the table has.
+	mostChoices = 10
+	// The deviations of the log-odds of a mistake: in all classes together, and in one. The guess for votes
+	// rests on the features, and so is surer than the one for a consensus.
+	consensusLevelDoubt, votesLevelDoubt, classDoubt = 1.5, 0.8, 0.4
+	// The deviations of the logit of where a mistake goes: to one label, and from one to another. The latter
+	// is wide, since some pairs are never confused, and a narrow prior would read that as few mistakes in all.
+	answerDoubt, pairDoubt = 0.7, 1.2
+	// separated is the mean chance of the predicted class from which the features count as separating the
+	// classes. Below it, a swap of two labels cannot be told from rows that honestly lie between them.
+	separated = 0.85
+	// noConsensus is the share of labels given at random from which they are rather single people's, and swaps are expected.
+	noConsensus = 3 * consensusNoise
+	// decisive is the gain in log-posterior that swaps must bring: the odds of 150 that Kass and Raftery (1995) call very strong.
+	decisive = 5
+	// lonePanelShare is the share of a person's ballots that follow the panel, where nobody else checks them.
+	lonePanelShare = 0.8
+	// rarityOdds is the least odds of a row's only answer against any other, where nothing else is known of the row.
+	rarityOdds = 1.5
+)
+
+// The softmax regressions: the calibration, and the centre of a soft label.
+const (
+	// weightDoubt is the deviation of the logarithm of a term's weight. Without it, a steep prediction with much
+	// noise would explain weak features as well as a gentle one with little.
+	weightDoubt = 0.6
+	// biasDoubt is the deviation of a label's bias.
+	biasDoubt = 1
+	// The deviations of what one label's score says of another, and of what one label's ballots do.
+	scoreCouplingDoubt, ballotCouplingDoubt = 0.3, 1
+	// mostCoupledLabels is the most labels among which pairs are learnt. More have too few rows for each pair.
+	mostCoupledLabels = 64
+	// concentrationDoubt is the deviation of the logarithm of a row's concentration: anything from 1 to 400 is plausible.
+	concentrationDoubt = 1.5
+	// posteriorWeight is the weight of a row's posterior in the centre of its soft label. The rest goes to its
+	// prediction, since rows of one class still differ in ways that the features see.
+	posteriorWeight = 0.9
+	// consensusPower flattens the chance of being a row's top label into a share of its votes. The winner
+	// among normal scores is about twice as sharp in the logits as one draw from their softmax.
+	consensusPower = 0.5
+	// knownBallots is how many ballots a known distribution is worth. It is exact, but rows differ from each other.
+	knownBallots = 5
+)
+
+// Machines.
+const (
+	// Before any person has answered, this share of a machine's answers are right for a reason.
+	// That is worth machineBallots ballots for each of its answers.
+	machineSkill, machineBallots = 0.7, 4
+	// copyCorrelation is the correlation of their errors above which sources are more one than two.
+	copyCorrelation = 0.5
+)

@@ -1,0 +1,200 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/clip2le/clip2le/internal/labelcell"
+	"github.com/clip2le/clip2le/internal/parallel"
+	"github.com/clip2le/clip2le/internal/progress"
+	"github.com/clip2le/clip2le/matrix"
+	"github.com/clip2le/clip2le/votes"
+)
+
+// TagTable is a table whose rows may have several labels. Each label is then a question of its own, with the
+// classes absent and present. Its confusion matrix holds how often that tag is forgotten, and how often it is added in error.
+type TagTable struct {
+	// Table's Verified and Known are not read, and its predictors hold each label's own chance.
+	Table
+	// Cells holds 0/1 labels, or NaN for unknown. It stands in for the ballots if there are none.
+	Cells *matrix.Dense
+	// VerifiedTags holds the 0/1 labels that the user has checked, by row.
+	VerifiedTags map[int][]float32
+}
+
+// The classes of one tag.
+const absent, present = 0, 1
+
+// Tags holds the posterior of each row's tags. It is safe for concurrent use.
+type Tags struct {
+	verified map[int][]float32
+	// chances holds the chance of each tag, as if no row were verified, and withoutPeople that by the predictors and machines.
+	chances, withoutPeople *matrix.Dense
+	// contested says for each cell whether something about its row speaks against it.
+	contested []bool
+}
+
+// FitTags fits a [Model] to each label.
+func FitTags(ctx context.Context, t TagTable) (*Tags, error) {
+	rows, labels := t.Cells.Dims()
+	predictors := t.Predictors
+	if r := t.Regression; r != nil {
+		scores, err := r.All(ctx, labelcell.Filled(t.tickRates().Take(r.Sample)))
+		if err != nil {
+			return nil, err
+		}
+		predictors = slices.Concat([]Predictor{{Scores: scores, Regressed: true}}, predictors)
+	}
+	tags := &Tags{t.VerifiedTags, matrix.NewDense(rows, labels), matrix.NewDense(rows, labels), make([]bool, rows*labels)}
+	if err := progress.Step(ctx, "weighing the tags", 0, 0); err != nil {
+		return nil, err
+	}
+	return tags, parallel.Try(labels, 1, func(_, label, _ int) error {
+		m, err := fit(ctx, t.question(label, predictors))
+		if err == nil {
+			tags.record(label, m, t.Cells)
+		}
+		return err
+	})
+}
+
+// tickRates returns the share of each row's people who ticked each label, or NaN where that is unknown.
+func (t TagTable) tickRates() *matrix.Dense {
+	rates := labelcell.Rounded(t.Cells)
+	if t.Ballots != nil {
+		tally, _ := t.tallies()
+		for i := range rates.Rows {
+			clear(rates.Row(i))
+			for _, b := range tally.on(i) {
+				for _, label := range b.labels {
+					rates.Row(i)[label] += b.people
+				}
+			}
+			for j := range rates.Row(i) {
+				rates.Row(i)[j] /= peopleIn(tally.on(i))
+			}
+		}
+	}
+	for i, tags := range t.VerifiedTags {
+		copy(rates.Row(i), tags)
+	}
+	return rates
+}
+
+func classOf(isPresent bool) int {
+	if isPresent {
+		return present
+	}
+	return absent
+}
+
+// question returns the table of two classes that one label makes.
+func (t TagTable) question(label int, predictors []Predictor) Table {
+	q := Table{Rows: t.Rows, Consensus: t.Consensus, Machines: t.Machines, Verified: make(map[int]int), Ballots: new(votes.Ballots)}
+	if t.Ballots != nil {
+		*q.Ballots = *t.Ballots
+	}
+	q.Ballots.Ticks = matrix.NewSparse(2)
+	answer := func(isPresent bool) { q.Ballots.Ticks.AppendRow([]int32{int32(classOf(isPresent))}, []float32{1}) }
+	for k := range q.Ballots.Row {
+		ticked, _ := t.Ballots.Ticks.Row(k)
+		answer(slices.Contains(ticked, int32(label)))
+	}
+	for i := 0; t.Ballots == nil && i < t.Rows; i++ {
+		if cell := t.Cells.Row(i)[label]; labelcell.Known(cell) {
+			q.Ballots.Row = append(q.Ballots.Row, int32(i))
+			answer(labelcell.Positive(cell))
+		}
+	}
+	for i, tags := range t.VerifiedTags {
+		q.Verified[i] = classOf(labelcell.Positive(tags[label]))
+	}
+	for _, p := range predictors {
+		scores := matrix.NewDense(t.Rows, 2)
+		for i := range t.Rows {
+			scores.Row(i)[present] = p.Scores.Row(i)[label]
+			scores.Row(i)[absent] = 1 - p.Scores.Row(i)[label]
+		}
+		q.Predictors = append(q.Predictors, Predictor{Scores: scores, Regressed: p.Regressed})
+	}
+	return q
+}
+
+// record keeps what the model of one label says.
+func (t *Tags) record(label int, m *Model, cells *matrix.Dense) {
+	withoutPeople := m.WithoutPeople()
+	for i := range cells.Rows {
+		chances, verified := m.unverified[i]
+		if !verified {
+			chances = m.verdict.Row(i)
+		}
+		t.chances.Row(i)[label] = chances[present]
+		t.withoutPeople.Row(i)[label] = withoutPeople.Row(i)[present]
+		given := classOf(labelcell.Positive(cells.Row(i)[label]))
+		t.contested[i*cells.Cols+label] = chances[given] < 0.5 || m.contests(i, given) && chances[given] < 1-LeastFlagged
+	}
+}
+
+// Chances returns a new matrix with the chance of each row's tags.
+func (t *Tags) Chances() *matrix.Dense {
+	chances := t.chances.Clone()
+	for i, tags := range t.verified {
+		copy(chances.Row(i), tags)
+	}
+	return chances
+}
+
+// WithoutPeople returns the chance of each row's tags by the predictors and the machines. The caller must not change it.
+func (t *Tags) WithoutPeople() *matrix.Dense { return t.withoutPeople }
+
+// Verdict judges row i, whose given tags are the positive cells.
+func (t *Tags) Verdict(i int, cells []float32) Verdict {
+	const surest = 1e-7 // the nearest to 0 or 1 that a float32 chance can be trusted
+	v := Verdict{Best: []int{}, Confidence: 1, LogOdds: Unlabelled}
+	var logRight float64
+	wrongs := make([]float64, len(cells))
+	for label, cell := range cells {
+		chance := min(max(float64(t.chances.Row(i)[label]), surest), 1-surest)
+		v.Confidence *= max(chance, 1-chance)
+		if chance > 0.5 {
+			v.Best = append(v.Best, label)
+		}
+		if !labelcell.Known(cell) {
+			continue
+		}
+		wrongs[label] = chance
+		if labelcell.Positive(cell) {
+			wrongs[label] = 1 - chance
+		}
+		logRight += math.Log1p(-wrongs[label])
+		v.Contested = v.Contested || t.contested[i*len(cells)+label]
+		if wrongs[label] > 0.5 {
+			v.Doubted = append(v.Doubted, label)
+		}
+	}
+	slices.SortStableFunc(v.Doubted, func(a, b int) int { return cmp.Compare(wrongs[b], wrongs[a]) })
+	v.Suggested = v.Best
+	if logRight < 0 {
+		v.ChanceWrong = -math.Expm1(logRight)
+		v.LogOdds = math.Log(v.ChanceWrong) - logRight
+	}
+	if v.Doubted == nil && v.Contested {
+		v.Suggested = toggled(v.Best, argmax64(wrongs))
+	}
+	if tags, verified := t.verified[i]; verified {
+		v.Best, v.Confidence, v.Doubted = labelcell.Positives(tags), 1, nil
+		v.Suggested = v.Best
+	}
+	return v
+}
+
+// toggled returns a copy of some rising labels, with one more or one less.
+func toggled(labels []int, label int) []int {
+	at, found := slices.BinarySearch(labels, label)
+	if found {
+		return slices.Delete(slices.Clone(labels), at, at+1)
+	}
+	return slices.Insert(slices.Clone(labels), at, label)
+}
