@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
@@ -45,9 +46,8 @@ func (m *Model) Annotators() []Annotator {
 	for _, r := range records {
 		sum.ballots += r.ballots
 		sum.right += r.right
-		sum.gain += r.gain
 	}
-	usualGain := max(sum.gain/sum.ballots, 0)
+	usualGain := max(medianGain(records, sum.ballots), 0)
 	given := all.countsByAnnotator()
 	annotators := make([]Annotator, len(all.original))
 	for a, index := range all.original {
@@ -62,6 +62,18 @@ func (m *Model) Annotators() []Annotator {
 		}
 	}
 	return annotators
+}
+
+// medianGain returns the mean gain of the annotator who gave the median one of all ballots.
+func medianGain(records []record, ballots float64) float64 {
+	mean := func(r record) float64 { return r.gain / max(r.ballots, tiny) }
+	var below float64
+	for _, r := range slices.SortedFunc(slices.Values(records), func(a, b record) int { return cmp.Compare(mean(a), mean(b)) }) {
+		if below += r.ballots; below > ballots/2 {
+			return mean(r)
+		}
+	}
+	return 0
 }
 
 // records sums each annotator's ballots. It also returns the answers that a usual annotator would have given on their rows.

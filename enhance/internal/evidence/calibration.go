@@ -13,7 +13,7 @@ import (
 
 const (
 	// A score bends away from 0 at this share of its label's rate. Least squares is noisy there, and probabilities are not.
-	regressedFloor, probabilityFloor = 0.15, 0.001
+	regressedFloor, probabilityFloor = 0.15, 1e-8
 	// lowestRatio bounds a negative score, in units of its label's rate. Further down, the bend would lose its digits.
 	lowestRatio = -4
 	// minorWeight is the prior weight of a term that is not expected to count, but may turn out to.
@@ -63,7 +63,7 @@ func (m *Model) newCalibration(used []int) *calibration {
 
 // labelRates returns each label's share of the rows that have evidence, with half a row added to each.
 func (m *Model) labelRates() []float32 {
-	rates := ridge.ColumnMeans(m.table.plainShares(m.tally))
+	rates := ridge.ColumnMeans(m.plain)
 	kernel.Affine(rates, float32(m.table.Rows), rates, 0.5)
 	normalise(rates)
 	return rates
@@ -128,7 +128,7 @@ func (m *Model) covers(c *calibration, i int) bool {
 // teachingRows returns a sample of the rows that can calibrate c: they have evidence and a prediction. A row that
 // is alone with its label is none of them, since nothing that was fitted to the other rows could know that label.
 func (m *Model) teachingRows(c *calibration) []int {
-	shares := m.table.plainShares(m.tally)
+	shares := m.plain
 	totals := make([]float32, m.labels)
 	kernel.AddColumnSums(totals, shares)
 	var rows []int

@@ -22,6 +22,8 @@ const (
 	mostCompared = 64
 	// fewestPairs is the fewest pairs of answers from which an agreement is judged.
 	fewestPairs = 50
+	// leastKappa is the least agreement that is more than noise. People who hardly vary their answer cannot show as much.
+	leastKappa = 0.1
 	// mostOutsiders is the most ballots on a row that a group is compared with. More add time, and little else.
 	mostOutsiders = 8
 )
@@ -41,7 +43,7 @@ func (a *agreement) add(x, y ballot, rates *matrix.Dense) {
 func (a agreement) kappa(standardErrors float64) float64 {
 	share := (a.equal + 1) / (a.pairs + 2)
 	equal := a.equal + standardErrors*math.Sqrt(a.pairs*share*(1-share))
-	return (equal - a.byChance) / max(a.pairs-a.byChance, tiny)
+	return (equal - a.byChance) / max(a.pairs-a.byChance, leastKappa*a.pairs, tiny)
 }
 
 // findCopies returns the groups of annotators whose errors are mostly shared. It joins the most alike first.
@@ -155,7 +157,7 @@ func (t *tally) shareErrors(isMember func(int32) bool, group []int32, rates *mat
 		}
 	}
 	inner, cross, outer := within.kappa(-2), max(across.kappa(2), 0), outside.kappa(-2)
-	if outside.pairs < fewestPairs || outer <= 0 || inner <= outer {
+	if outside.pairs < fewestPairs || outer < leastKappa || inner <= outer {
 		return false
 	}
 	explained := cross * cross / outer

@@ -38,6 +38,8 @@ type Model struct {
 	tally *tally
 	// copies lists the groups of annotators who count as one.
 	copies [][]int32
+	// plain holds each row's shares of the ticks, or its verified class. A row with neither is all 0.
+	plain *matrix.Dense
 
 	predictors  []Predictor
 	calibration *calibration
@@ -81,6 +83,7 @@ func fit(ctx context.Context, table Table) (*Model, error) {
 	m.tally, machines = table.tallies()
 	m.copies = findCopies(m.tally)
 	m.tally.countAsOne(m.copies)
+	m.plain = table.plainShares(m.tally)
 	if err := m.gatherPredictors(ctx, machines); err != nil {
 		return nil, err
 	}

@@ -86,11 +86,15 @@ func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 	start := m.pooled()
 	rows := m.teachingRows(start)
 	t := m.termsOn(start, rows)
-	// A label that is given at random may follow the labels' rates, or be any label alike.
-	guesses := slices.Clone(start.rates)
-	kernel.Affine(guesses, 0.5, guesses, 0.5/float32(m.labels))
-	atRandom := noise{centre: skilled(1-consensusNoise, guesses), levelDoubt: consensusLevelDoubt}
-	fit := m.fitWithNoise(ctx, *start, atRandom, rows, t)
+	// Labels are mostly right, and the others follow the labels' rates. Or else many were replaced by any label alike.
+	fit := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-consensusNoise, start.rates), levelDoubt: consensusLevelDoubt}, rows, t)
+	if m.table.Consensus && len(m.predictors) > 0 {
+		even := slices.Repeat([]float32{1 / float32(m.labels)}, m.labels)
+		corrupted := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-corruptedNoise, even), levelDoubt: consensusLevelDoubt}, rows, t)
+		if corrupted.loss < fit.loss-substantial {
+			fit = corrupted
+		}
+	}
 
 	// People's mistakes are not random: they confuse what the features confuse.
 	answers := fit.labels.answers(fit.predicted)

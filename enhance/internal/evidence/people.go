@@ -94,7 +94,7 @@ type tick struct {
 // echo returns [tick.echo] for one of count equal answers on a row. In a Pólya urn, an answer's chance
 // grows by 1 / concentration with each earlier one like it, and on the mean half of the others are earlier.
 func echo(count, weight float32) float32 {
-	return (count - min(weight, 1)) / (2 * rowConcentration)
+	return min(count-min(weight, 1), mostEchoes) / (2 * rowConcentration)
 }
 
 // eachTick visits the ticks of a row's ballots. rowCounts is all 0, and is left so.

@@ -60,11 +60,16 @@ func (m *Model) setVerified(chances *matrix.Dense) {
 	}
 }
 
-// infer sets dst to the chances of row i's class, given some of its ballots and nothing that the user has verified.
-func (m *Model) infer(dst []float32, l *likelihood, i int, ballots []ballot) {
-	m.weigh(l, i, ballots)
-	if label, ok := onlyAnswer(ballots); ok {
+// infer sets dst to the chances of row i's class, without what the user has verified. examples holds how many rows have each label.
+func (m *Model) infer(dst []float32, l *likelihood, i int, examples []float32) {
+	m.weigh(l, i, m.tally.on(i))
+	if label, ok := onlyAnswer(m.tally.on(i)); ok {
 		l.values[label] *= rarityBoost(l.values, label, m.rates)
+		// The regression cannot know a label from few rows, nor at all from none but this one. Its doubt is then no evidence.
+		if m.table.Regression != nil && len(m.predictors) == 1 {
+			least := m.rates[label] / max(examples[label]*examples[label], 1)
+			l.values[label] *= float64(max(least/m.prediction.Row(i)[label], 1))
+		}
 	}
 	l.posterior(dst, m.prediction.Row(i))
 }
@@ -107,14 +112,16 @@ func argmax64(values []float64) (best int) {
 	return best
 }
 
-// settle infers the final chances. They differ from those of the fit, which must not be biased, by [rarityBoost].
+// settle infers the final chances. They differ from those of the fit, which must not be biased, in that they protect rare labels.
 func (m *Model) settle() *matrix.Dense {
 	m.rates = ridge.ColumnMeans(m.prediction)
+	examples := make([]float32, m.labels)
+	kernel.AddColumnSums(examples, m.plain)
 	settled := matrix.NewDense(m.chances.Dims())
 	inBatches(m.table.Rows, m.labels, func(lo, hi int) {
 		l := newLikelihood(m.labels)
 		for i := lo; i < hi; i++ {
-			m.infer(settled.Row(i), l, i, m.tally.on(i))
+			m.infer(settled.Row(i), l, i, examples)
 		}
 	})
 	return settled
@@ -127,18 +134,17 @@ func (m *Model) temper(chances []float32, ballots []ballot) {
 		return
 	}
 	others := peopleIn(ballots) - 1
-	concentration := m.shares.concentration()
-	designEffect := 1 + others/(1+concentration)
+	designEffect := 1 + others/(1+m.shares.concentration())
 	kernel.Clamp(chances, chances, tiny*tiny, 1)
 	kernel.Log(chances, chances)
 	kernel.Scale(chances, 1/designEffect, chances)
 	kernel.Softmax(chances, chances)
-	m.favourTheLeader(chances, ballots, concentration)
+	m.favourTheLeader(chances, ballots)
 }
 
-// favourTheLeader weighs each class by the chance that it is the largest of the row's shares, given the anonymous
-// ballots. Nothing is known of who gave those, so where they are many, the right label is the commonest.
-func (m *Model) favourTheLeader(chances []float32, ballots []ballot, concentration float32) {
+// favourTheLeader moves a row's chances towards each label's chance of being the commonest answer, as its anonymous
+// ballots grow. Nothing is known of who gave those, so where they are many, nothing can be known better than by counting.
+func (m *Model) favourTheLeader(chances []float32, ballots []ballot) {
 	first := len(ballots)
 	for first > 0 && ballots[first-1].annotator == m.tally.anonymous() {
 		first--
@@ -146,22 +152,17 @@ func (m *Model) favourTheLeader(chances []float32, ballots []ballot, concentrati
 	if first == len(ballots) {
 		return
 	}
-	counts := make([]float32, m.labels)
-	addCounts(counts, ballots[first:], nil)
-	leader := argmax(counts)
-	for class := range chances {
-		if counts[class] == counts[leader] {
-			continue
-		}
-		// The normal approximation to the lead of one Dirichlet share over another, before and after the ballots.
-		own, rival := concentration*m.usual.Row(class)[class], concentration*m.usual.Row(leader)[class]
-		before := leadChance(own, rival)
-		after := leadChance(own+counts[class], rival+counts[leader])
-		chances[class] *= min(after/before, 1)
+	leads := make([]float32, m.labels)
+	addCounts(leads, ballots[first:], nil)
+	most := kernel.Max(leads)
+	for label, count := range leads {
+		// The odds of passing the leader, by the normal approximation to a difference of counts.
+		passes := distuv.UnitNormal.CDF(float64(count-most) / math.Sqrt(float64(count+most)))
+		leads[label] = float32(passes / (1 - passes))
 	}
-	normalise(chances)
-}
-
-func leadChance(own, rival float32) float32 {
-	return float32(max(distuv.UnitNormal.CDF(float64(own-rival)/math.Sqrt(float64(own+rival+tiny))), tiny))
+	normalise(leads)
+	// From about rowConcentration ballots on, they say more of the row itself than of its class.
+	excess := peopleIn(ballots[first:]) / rowConcentration
+	weight := 1 - 1/(1+excess*excess)
+	kernel.Axpby(chances, 1-weight, chances, weight, leads)
 }

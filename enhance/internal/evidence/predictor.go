@@ -38,7 +38,7 @@ func (p Predictor) lacks(i int) bool { return p.Scores.Row(i)[0] != p.Scores.Row
 func (m *Model) gatherPredictors(ctx context.Context, machines *tally) error {
 	if r := m.table.Regression; r != nil {
 		m.predictors = []Predictor{{Regressed: true, share: 1}}
-		if err := m.regress(ctx, m.table.plainShares(m.tally).Take(r.Sample)); err != nil {
+		if err := m.regress(ctx, m.plain.Take(r.Sample)); err != nil {
 			return err
 		}
 	}
@@ -47,7 +47,7 @@ func (m *Model) gatherPredictors(ctx context.Context, machines *tally) error {
 		m.predictors = append(m.predictors, p)
 	}
 	if machines != nil {
-		m.predictors = append(m.predictors, machinePredictors(machines, m.table.plainShares(m.tally))...)
+		m.predictors = append(m.predictors, machinePredictors(machines, m.plain)...)
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ const (
 	// rowConcentration is the Dirichlet concentration of a row's own answers about its class's. At 20,
 	// two ballots on a row have a correlation of about 5% beyond their class.
 	rowConcentration = 20
+	// mostEchoes is the most equal ballots that dampen each other, so that a throng is not taken for one voice.
+	mostEchoes = 20
 	// rateBallots is the number of ballots, for each label, by which a person's answer rates lean to everyone's.
 	rateBallots = 2
 )
@@ -31,8 +33,6 @@ var priorStrengths = []float32{2, 4, 8, 16, 32, 128, 512}
 const (
 	// A rule is written to be right, so this share of its ballots are for a reason. That is worth ruleBallots ballots.
 	ruleSkill, ruleBallots = 0.7, 10
-	// silenceWeight is how much an abstention counts. Rules look for the same signs, so many are silent for one reason.
-	silenceWeight = 0.3
 	// ruleSurprise is the chance, over all annotators, below which naming only one class is no accident.
 	ruleSurprise = 0.01
 )
@@ -42,6 +42,8 @@ const (
 	// consensusNoise is the share of a consensus that is given at random. Northcutt, Athalye and Mueller
 	// (2021) found 3% wrong labels in well-known test sets, and most tables are less tended.
 	consensusNoise = 0.05
+	// corruptedNoise is that share in a table that was spoilt. It is a second start for the search, far up the valley.
+	corruptedNoise = 0.4
 	// choicesPerLabel turns the effective number of labels into the ballots that a useless prediction is
 	// worth beside one vote. At 1 this is Laplace's rule of succession; people agree somewhat less than that supposes.
 	choicesPerLabel = 1.5
@@ -58,8 +60,9 @@ const (
 	separated = 0.85
 	// noConsensus is the share of labels given at random from which they are rather single people's, and swaps are expected.
 	noConsensus = 3 * consensusNoise
-	// decisive is the gain in log-posterior that swaps must bring: the odds of 150 that Kass and Raftery (1995) call very strong.
-	decisive = 5
+	// A spoilt table must gain substantial in log-posterior over a sound one, and swaps decisive: the odds
+	// of 20 and of 150 that Kass and Raftery (1995) call strong and very strong.
+	substantial, decisive = 3, 5
 	// lonePanelShare is the share of a person's ballots that follow the panel, where nobody else checks them.
 	lonePanelShare = 0.8
 	// rarityOdds is the least odds of a row's only answer against any other, where nothing else is known of the row.
@@ -70,7 +73,7 @@ const (
 const (
 	// weightDoubt is the deviation of the logarithm of a term's weight. Without it, a steep prediction with much
 	// noise would explain weak features as well as a gentle one with little.
-	weightDoubt = 0.6
+	weightDoubt = 0.75
 	// biasDoubt is the deviation of a label's bias.
 	biasDoubt = 1
 	// The deviations of what one label's score says of another, and of what one label's ballots do.

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"math"
+	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/matrix"
@@ -20,6 +21,10 @@ type rules struct {
 	sizes         []float32
 	// silence is the likelihood of a row on which no rule fires.
 	silence []float32
+	// truncated says that the table lacks the rows on which no rule fires, as a file of votes alone does.
+	// unseen then holds the share of each class that is missing.
+	truncated bool
+	unseen    []float32
 }
 
 // findRules returns the annotators whose one answer is no accident, or nil if there are none.
@@ -44,6 +49,11 @@ func findRules(t *tally) *rules {
 		return nil
 	}
 	r.fired, r.priors = matrix.NewDense(counts.Dims()), matrix.NewDense(counts.Dims())
+	r.unseen = make([]float32, t.labels)
+	r.truncated = true
+	for i := range t.rows() {
+		r.truncated = r.truncated && slices.ContainsFunc(t.on(i), func(b ballot) bool { return r.has(b.annotator) })
+	}
 	return r
 }
 
@@ -55,6 +65,9 @@ func (r *rules) learn(chances *matrix.Dense, _ bool) {
 	r.sizes = make([]float32, chances.Cols)
 	kernel.AddColumnSums(r.sizes, chances)
 	kernel.Affine(r.sizes, 1, r.sizes, 1) // so that no class is empty
+	for class, share := range r.unseen {
+		r.sizes[class] /= 1 - share
+	}
 	for i := range chances.Rows {
 		for _, b := range r.tally.on(i) {
 			if r.has(b.annotator) {
@@ -76,7 +89,14 @@ func (r *rules) learn(chances *matrix.Dense, _ bool) {
 		prior[label] += strength * ruleSkill
 		r.setFiring(silence.factors, a, nil)
 		kernel.Affine(silence.factors, -1, silence.factors, 1)
-		silence.multiply(silence.factors, silenceWeight)
+		silence.multiply(silence.factors, 1)
+	}
+	if r.truncated {
+		const mostUnseen = 0.8 // nobody would use rules that leave out more
+		for class, value := range silence.values {
+			r.unseen[class] = min(float32(value*math.Exp(silence.logScale)), mostUnseen)
+			silence.values[class] /= float64(1 - r.unseen[class])
+		}
 	}
 	silence.rescale()
 	r.silence = make([]float32, chances.Cols)
@@ -123,6 +143,6 @@ func (r *rules) weigh(l *likelihood, chances []float32, ballots []ballot) {
 		for class, firing := range l.factors {
 			l.factors[class] = 1 / (1 - firing)
 		}
-		l.multiply(l.factors, silenceWeight)
+		l.multiply(l.factors, 1)
 	}
 }

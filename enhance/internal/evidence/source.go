@@ -35,7 +35,7 @@ func (m *Model) chooseSources(ctx context.Context) {
 	if rules != nil {
 		m.sources = append(m.sources, rules)
 	}
-	m.chances = m.table.plainShares(m.tally)
+	m.chances = m.plain.Clone()
 	rates := m.tally.rates()
 	for i := range m.chances.Rows {
 		if slices.Max(m.chances.Row(i)) == 0 {
