@@ -24,13 +24,14 @@ import (
 // The column const_1 has a name that the graph would give to a tensor of its own.
 const petColumns = "pet,const_1,coat,size,indoor,born,toys"
 
-// newPets has other spellings, gaps, unseen values and a number far out of range.
+// newPets has other spellings, of which the fit meets the oddest, gaps, unseen values and a number far out of range.
 const newPets = petColumns + `
 a,4.5,Dark Red,3,yes,2020-03-01,"['ball', 'rope']"
 b,,dark red,3.0,TRUE,,['BALL']
 c,20,GRÜN,,no,2020-07-01,[]
 d,9000,,7,,2031-01-01,"['stick', 'kite']"
 e,8,blue,1,False,2020-01-01,
+f,8,gRey   ,1, yes,2020-01-01,
 `
 
 func petTable(t *testing.T, dir string) *dataset.Table {
@@ -45,6 +46,7 @@ func petTable(t *testing.T, dir string) *dataset.Table {
 			pick("Dark Red", "Grün", "grey"), pick("1", "2", "3"), pick("yes", "no", "no"), pick("1", "4", "8"),
 			pick(`"['ball', 'rope']"`, "['ball']", `"['stick', 'rope']"`), []string{"cat", "dog", "fox"}[kind]))
 	}
+	lines = append(lines, "odd,20,gRey   ,3,no,2020-08-15,[],fox")
 	path := writeFile(t, dir, "pets.csv", []byte(strings.Join(lines, "\n")))
 	return testkit.Must(dataset.Load(t.Context(), path, dataset.Options{ID: "pet", Labels: "kind", Categorical: "size"}))
 }
