@@ -3,6 +3,7 @@ package dataset
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/clip2le/clip2le/dataset/internal/source"
 )
@@ -12,6 +13,8 @@ type tool struct {
 	name string
 	// marks are the columns by which the export is known.
 	marks []string
+	// ordinaryMarks means that any spreadsheet may have such columns, so they count only in JSON, and spelt exactly.
+	ordinaryMarks bool
 	// lines means that it has a line for each ballot, and not one for each row.
 	lines bool
 	// Of each of these lists the first name counts that the file has: a key or a person only if it names one column.
@@ -32,7 +35,7 @@ var tools = []tool{
 	},
 	{
 		// doccano writes an empty list for a row that nobody has labelled.
-		name: "doccano", marks: []string{"id", "label", "Comments"}, key: []string{"id"}, answers: []string{"label"},
+		name: "doccano", marks: []string{"id", "label", "Comments"}, ordinaryMarks: true, key: []string{"id"}, answers: []string{"label"},
 		aside: []string{"Comments"}, status: "label", void: []string{"[]"},
 	},
 	{
@@ -60,11 +63,27 @@ var tools = []tool{
 func named(fields []source.Field, name string) (found []int) {
 	prefix, isPrefix := strings.CutSuffix(name, "*")
 	for j, f := range fields {
-		if f.Name == name || isPrefix && strings.HasPrefix(f.Name, prefix) {
+		if rest, starts := cutName(f.Name, prefix); starts && (isPrefix || rest == "") {
 			found = append(found, j)
 		}
 	}
 	return found
+}
+
+// cutName is [strings.CutPrefix] regardless of letter case, and of the spaces and underscores between words.
+// It copies nothing, since a table may have a million names.
+func cutName(name, prefix string) (rest string, starts bool) {
+	for first := true; prefix != ""; first = false {
+		if !first {
+			name, prefix = strings.TrimLeft(name, " _"), strings.TrimLeft(prefix, " _")
+		}
+		_, size := utf8.DecodeRuneInString(prefix)
+		if len(name) < size || !strings.EqualFold(name[:size], prefix[:size]) {
+			return "", false
+		}
+		name, prefix = name[size:], prefix[size:]
+	}
+	return name, true
 }
 
 // firstNamed returns the fields of the first name that any has.
@@ -81,10 +100,11 @@ func (t tool) wrote(src *source.Source) bool {
 	if t.marks == nil || src.Tool != "" {
 		return src.Tool == t.name
 	}
-	if t.name == "doccano" && !strings.HasPrefix(src.Format, "JSON") {
-		return false // Any spreadsheet may have such columns.
+	lacks := func(name string) bool {
+		found := named(src.Fields, name)
+		return found == nil || t.ordinaryMarks && (src.Fields[found[0]].Name != name || !strings.HasPrefix(src.Format, "JSON"))
 	}
-	return !slices.ContainsFunc(t.marks, func(name string) bool { return named(src.Fields, name) == nil })
+	return !slices.ContainsFunc(t.marks, lacks)
 }
 
 func toolOf(src *source.Source) (t tool, known bool) {
@@ -150,7 +170,7 @@ func (t tool) blankVoidAnswers(src *source.Source, status int, answers []int) {
 			src.Notef("left out the answers of %s whose %s is %s", count(void, "line"), t.status, strings.Join(t.void, " or "))
 			void = 0
 		}
-		if err != nil || !slices.Contains(t.void, string(row.Cell(status).Text)) {
+		if err != nil || !slices.ContainsFunc(t.void, func(word string) bool { return strings.EqualFold(word, string(row.Cell(status).Text)) }) {
 			return row, err
 		}
 		void++

@@ -78,6 +78,8 @@ func TestToolsExportsGiveTheirVotes(t *testing.T) {
 		"a list of objects": {ownLists, Options{ID: "id"}, "[size]"},
 		"Prodigy":           {prodigyExport, Options{}, "[]"},
 		"MTurk":             {mturkExport, Options{}, "[]"},
+		"respelt":           {strings.NewReplacer("HITId", "hit_id", "WorkerId", "Worker ID", "Answer.", "ANSWER.", "Rejected", "rejected").Replace(mturkExport), Options{}, "[]"},
+		"a taxonomy":        {strings.NewReplacer(`"choices": ["dog", "cat"]`, `"taxonomy": [["pet", "dog"], ["pet", "cat"]]`).Replace(studioExport), Options{}, "[data.size]"},
 		"Toloka":            {toloka, Options{}, "[]"},
 		"a named person":    {strings.NewReplacer("HITId", "id", "WorkerId", "who", `"fox"`, "").Replace(mturkExport), Options{Labels: "pet", AnnotatorID: "who"}, "[]"},
 	} {

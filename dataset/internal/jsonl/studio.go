@@ -64,19 +64,22 @@ func (s *studio) answerOf(result *fastjson.Value) *fastjson.Value {
 			return nil // It is about a region, not about the task.
 		}
 	}
-	switch kind := string(result.GetStringBytes("type")); kind {
-	case "choices", "rating":
-		return value.Get(kind)
-	case "taxonomy": // Each choice is a path from the root, and its last name is the label.
-		leaves := s.arena.NewArray()
-		for _, path := range value.GetArray(kind) {
-			if names := path.GetArray(); len(names) > 0 {
-				leaves.SetArrayItem(len(leaves.GetArray()), names[len(names)-1])
-			}
+	for _, kind := range []string{"choices", "rating"} {
+		if value.Exists(kind) {
+			return value.Get(kind)
 		}
-		return leaves
 	}
-	return nil
+	if !value.Exists("taxonomy") {
+		return nil
+	}
+	// Each choice is a path from the root, and its last name is the label.
+	leaves := s.arena.NewArray()
+	for _, path := range value.GetArray("taxonomy") {
+		if names := path.GetArray(); len(names) > 0 {
+			leaves.SetArrayItem(len(leaves.GetArray()), names[len(names)-1])
+		}
+	}
+	return leaves
 }
 
 // personOf returns the user's number or, from an export that spells out its users, the address. It may be nil.

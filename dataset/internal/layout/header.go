@@ -135,7 +135,7 @@ func (t *table) nameColumns() {
 // followToolsHeader deals with the two tools whose header does not simply stand above their rows.
 func (t *table) followToolsHeader() {
 	column := func(name string) int {
-		return slices.IndexFunc(t.header, func(c source.Cell) bool { return string(c.Text) == name })
+		return slices.IndexFunc(t.header, func(c source.Cell) bool { return strings.EqualFold(string(c.Text), name) })
 	}
 	// MTurk ends its header with two columns for the requester to fill in, and its lines without them.
 	if column("Approve") == t.hi-2 && column("Reject") == t.hi-1 {
