@@ -113,9 +113,7 @@ func (a *app) review(ctx context.Context, path string, job *reviewJob) error {
 		return err
 	}
 	refit := func(ctx context.Context, verified *enhance.KnownRows) (*review.Fitted, error) {
-		again := opts
-		again.Verified = verified
-		made, err := a.compute(ctx, &fitting, table, again)
+		made, err := first.verify(ctx, verified)
 		if err != nil {
 			return nil, err
 		}
@@ -132,6 +130,20 @@ func (a *app) review(ctx context.Context, path string, job *reviewJob) error {
 	a.announce(fmt.Sprintf("%s holds %s, of which %s changed; enhance with the same flags and --cleaned cleaned.csv writes the cleaned table",
 		job.evidence.verified, findings.Count(rows, "checked row", "checked rows"), findings.Number(changed)))
 	return nil
+}
+
+// verify returns the run with other verified rows, by a quick refit.
+func (e *enhanced) verify(ctx context.Context, verified *enhance.KnownRows) (*enhanced, error) {
+	refit, err := e.FullFit.Verify(ctx, verified)
+	if err != nil {
+		return nil, err
+	}
+	result := *e.Result
+	result.Distribution, result.Fit, result.FullFit = refit.Distribution, refit.Fit, refit.Fit
+	if result.Suspects, err = refit.Fit.Suspects(ctx); err != nil {
+		return nil, err
+	}
+	return &enhanced{Result: &result, table: e.table, method: e.method, verified: verified, machines: e.machines}, nil
 }
 
 // fitted hands a result to the page.

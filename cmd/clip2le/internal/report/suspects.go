@@ -87,7 +87,7 @@ func (v *view) confusions() section {
 	for _, c := range all[:min(len(all), shownConfusions)] {
 		t.Rows = append(t.Rows, tabular.Texts(v.PairText(c.Pair), findings.Number(c.Rows), fmt.Sprintf("%.0f", c.Wrong)))
 		if v.inReview {
-			t.Links = append(t.Links, "./?pair="+c.Pair.String())
+			t.Links = append(t.Links, "./?pair="+c.String())
 		}
 	}
 	return section{Title: "Labels that get confused", Tables: []table{t}}
