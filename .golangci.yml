@@ -54,10 +54,13 @@ linters:
           files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/train, desc: it is a later stage}
-        encoders:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models}/**"]
+        tableenc:
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/tableenc, desc: it is a later stage}
+        models:
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models}/**"]
+          deny:
             - {pkg: github.com/clip2le/clip2le/models, desc: it is a later stage}
         runtime:
           files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime}/**"]

@@ -97,7 +97,7 @@ dist:
 	rm -rf dist/$(ARCHIVE)
 	go build -ldflags '-s -w' -o dist/$(ARCHIVE)/ ./cmd/clip2le
 	go run ./internal/licences ./cmd/clip2le >dist/$(ARCHIVE)/THIRD-PARTY-LICENSES.txt
-	git ls-files README.md LICENSE docs examples '*example*_test.go' | tar -cf - -T - | tar -C dist/$(ARCHIVE) -xf -
+	git ls-files README.md CHANGELOG.md LICENSE docs examples '*example*_test.go' | tar -cf - -T - | tar -C dist/$(ARCHIVE) -xf -
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 
 # The Python package for this platform, with the command inside. python/hatch_build.py builds and tags it.

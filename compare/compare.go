@@ -25,8 +25,8 @@ type Variant struct {
 	Baseline bool
 }
 
-// RatesName is the name of the baseline that predicts every row by how common the labels are.
-const RatesName = "label rates"
+// ratesName is the name of the baseline that predicts every row by how common the labels are.
+const ratesName = "label rates"
 
 // Result is a comparison.
 type Result struct {
@@ -104,7 +104,7 @@ func Run(ctx context.Context, table *dataset.Table, variants []Variant, foldCoun
 		e.FitSeconds = time.Since(start).Seconds()
 		e.losses = f.losses(predicted)
 	}
-	rates := &entry{Score: Score{Name: RatesName, Baseline: true}, losses: f.rateLosses()}
+	rates := &entry{Score: Score{Name: ratesName, Baseline: true}, losses: f.rateLosses()}
 	result.rank(f, append(entries[:len(entries):len(entries)], rates))
 	return result, ctx.Err()
 }

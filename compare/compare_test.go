@@ -46,7 +46,7 @@ func TestAWorseEncoderIsFoundAndAnEqualOneIsNoise(t *testing.T) {
 	for _, table := range []*dataset.Table{table, synth.Voted(table, 1, 5)} {
 		r := testkit.Must(Run(t.Context(), table, []Variant{keeping("one", 1), keeping("all", 6), keeping("same", 6)}, 4, 0))
 		same, one := r.Scores[1], r.Scores[2]
-		if r.Best != "all" || same.Behind != 0 || !same.Noise || one.Name != "one" || one.Noise || r.Scores[3].Name != RatesName {
+		if r.Best != "all" || same.Behind != 0 || !same.Noise || one.Name != "one" || one.Noise || r.Scores[3].Name != ratesName {
 			t.Errorf("scores %+v", r.Scores)
 		}
 		if want := "The difference between all and same is noise"; !strings.HasPrefix(r.Verdict, want) {

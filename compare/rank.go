@@ -74,7 +74,7 @@ func verdict(best string, scores []Score) string {
 		clearlyBehind := s.Behind > 0 && !s.Noise
 		switch {
 		case s.Name == best || clearlyBehind:
-		case s.Name == RatesName:
+		case s.Name == ratesName:
 			return "No variant predicts the labels better than their rates alone do, so this data cannot rank them."
 		case !s.Baseline:
 			tied = append(tied, s.Name)

@@ -10,8 +10,8 @@ import (
 	"github.com/clip2le/clip2le/notice"
 )
 
-// Known holds the true distributions of a few of a table's rows.
-type Known struct {
+// KnownFile is what [LoadKnown] read: the true distributions of a few of a table's rows.
+type KnownFile struct {
 	// Rows holds the table's row, from 0, of each row of Values.
 	Rows []int
 	// Values is in the order of the table's labels. Its rows sum to 1, unless they are counts.
@@ -23,8 +23,8 @@ type Known struct {
 
 // LoadKnown reads the true distributions of a few of t's rows. The file has a column "row", which
 // counts from 0, or t's id column, and a column for each label with degrees, percentages or vote counts.
-func LoadKnown(ctx context.Context, path string, t *Table) (*Known, error) {
-	known := &Known{}
+func LoadKnown(ctx context.Context, path string, t *Table) (*KnownFile, error) {
+	known := &KnownFile{}
 	if err := readKeyed(ctx, path, t, labelsOnly(), func(f *keyedFile) error { return known.read(ctx, f) }); err != nil {
 		return nil, err
 	}
@@ -36,14 +36,14 @@ func LoadKnown(ctx context.Context, path string, t *Table) (*Known, error) {
 }
 
 // Shares returns a copy of Values whose rows sum to 1, even if they are counts.
-func (k *Known) Shares() *matrix.Dense {
+func (k *KnownFile) Shares() *matrix.Dense {
 	shares := k.Values.Clone()
 	normaliseRows(shares)
 	return shares
 }
 
 // checkFirstRow warns of a file that counts from 1: the known rows then fit the labels of the rows before them.
-func (k *Known) checkFirstRow(labels *matrix.Dense) []notice.Note {
+func (k *KnownFile) checkFirstRow(labels *matrix.Dense) []notice.Note {
 	fits := func(at, row int) bool {
 		degrees := k.Values.Row(at)
 		return labels.Row(row)[slices.Index(degrees, slices.Max(degrees))] == 1
@@ -71,7 +71,7 @@ func (k *Known) checkFirstRow(labels *matrix.Dense) []notice.Note {
 		moved, len(k.Rows), asGiven)}
 }
 
-func (k *Known) read(ctx context.Context, f *keyedFile) error {
+func (k *KnownFile) read(ctx context.Context, f *keyedFile) error {
 	if err := f.needKey(); err != nil {
 		return err
 	}

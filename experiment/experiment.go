@@ -21,8 +21,8 @@ import (
 	"github.com/clip2le/clip2le/train"
 )
 
-// MaxSeeds is the most seeds that an experiment takes.
-const MaxSeeds = 1000
+// maxSeeds is the most seeds that an experiment takes.
+const maxSeeds = 1000
 
 // Options says what to run. An empty list means all that the experiment has.
 type Options struct {
@@ -102,8 +102,8 @@ type session struct {
 }
 
 func newSession(title string, opts Options) (*session, error) {
-	if opts.Seeds < 1 || opts.Seeds > MaxSeeds {
-		return nil, OptionError{fmt.Errorf("the number of seeds is %d; give 1 to %d", opts.Seeds, MaxSeeds)}
+	if opts.Seeds < 1 || opts.Seeds > maxSeeds {
+		return nil, OptionError{fmt.Errorf("the number of seeds is %d; give 1 to %d", opts.Seeds, maxSeeds)}
 	}
 	cells, err := openStore(opts.Cache)
 	doc := &tabular.Document{Title: title, TunedOnTruth: opts.TuneOnTruth, Notes: []string{}, Tables: []tabular.Table{}, Failures: []string{}}

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// MaxPixels admits a photograph of 64 megapixels, which takes up to half a gigabyte to decode.
-	MaxPixels = 64 << 20
+	// maxPixels admits a photograph of 64 megapixels, which takes up to half a gigabyte to decode.
+	maxPixels = 64 << 20
 	// MaxSide is JPEG's own limit.
 	MaxSide = 65535
 	// maxBytes is above the size of the largest image with no compression at all.
@@ -77,9 +77,9 @@ func readHeader(r io.Reader) (header image.Config, format string, err error) {
 		err = damaged(format, err)
 	case width <= 0 || height <= 0:
 		err = errors.New("the image has no pixels")
-	case max(width, height) > MaxSide || width*height > MaxPixels:
+	case max(width, height) > MaxSide || width*height > maxPixels:
 		err = notice.Errorf(notice.TooLarge, "the image has %d by %d pixels, and the limit is %d in all and %d a side; shrink it first",
-			width, height, MaxPixels, MaxSide)
+			width, height, maxPixels, MaxSide)
 	}
 	return header, format, err
 }

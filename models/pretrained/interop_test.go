@@ -88,7 +88,7 @@ func TestInteropAgreesWithTransformers(t *testing.T) {
 		peerJob{Kind: Text, Model: DefaultText, Values: slices.Concat(awkward, texts), MaxTokens: 256, least: 0.9999},
 		// This copy has the ONNX form, but not the length that sentence-transformers sets.
 		peerJob{Kind: Text, Model: DefaultText, Values: awkward, MaxTokens: 512, ours: "Xenova/all-MiniLM-L6-v2", least: 0.9999},
-		peerJob{Kind: Text, Model: Multilingual, Values: slices.Concat(awkward, texts[:len(texts)/4]), MaxTokens: 128, ours: Multilingual, least: 0.9999},
+		peerJob{Kind: Text, Model: multilingual, Values: slices.Concat(awkward, texts[:len(texts)/4]), MaxTokens: 128, ours: multilingual, least: 0.9999},
 		peerJob{Kind: Image, Model: DefaultImage, Values: append(imageFiles(t, 2), images...), least: 0.98})
 	folder := t.TempDir()
 	tiny.Write(t, folder, "jobs.json", string(testkit.Must(json.Marshal(jobs))))

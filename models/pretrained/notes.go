@@ -61,8 +61,8 @@ func (c *Column) languageNotes() []notice.Note {
 	default:
 		return nil
 	}
-	if model != Multilingual {
-		note = note.Trying("text-model", Multilingual)
+	if model != multilingual {
+		note = note.Trying("text-model", multilingual)
 	}
 	return []notice.Note{note}
 }

@@ -31,8 +31,8 @@ const (
 
 var defaultModels = map[string]string{Text: DefaultText, Image: DefaultImage}
 
-// Multilingual is a text model for some fifty languages.
-const Multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+// multilingual is a text model for some fifty languages.
+const multilingual = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 // The kinds of this package's notes and errors.
 const (
