@@ -97,6 +97,9 @@ func (f *featureReader) add() error {
 			return f.grid.add(nil, ready)
 		}
 	}
+	if f.allNumbers && !row.Packed() && f.takeStoredNumbers(row.Cells[f.columns[0].field:]) {
+		return f.grid.add(nil, f.values)
+	}
 	for k := range f.columns {
 		c := &f.columns[k]
 		if c.content == numbers {
@@ -121,6 +124,20 @@ func (f *featureReader) add() error {
 	return f.grid.add(nil, f.values)
 }
 
+// takeStoredNumbers sets the row's values from the first cells, and reports whether all of those are
+// stored as numbers that fit a float32, as an array's are.
+func (f *featureReader) takeStoredNumbers(cells []source.Cell) bool {
+	values := f.values
+	for k := range values {
+		c := &cells[k]
+		if c.Text != nil || !(math.Abs(c.Number) <= math.MaxFloat32) {
+			return false
+		}
+		values[k] = float32(c.Number)
+	}
+	return true
+}
+
 // areAdjacentNumbers reports whether all columns hold numbers, and lie side by side in the file.
 func areAdjacentNumbers(columns []column) bool {
 	for k := range columns {
@@ -128,7 +145,7 @@ func areAdjacentNumbers(columns []column) bool {
 			return false
 		}
 	}
-	return len(columns) > 0
+	return len(columns) > 0 && columns[0].field != absent
 }
 
 // ordinary returns a cell's number if it is plain and fits a float32, and otherwise NaN.

@@ -105,6 +105,11 @@ func countValues(x matrix.Matrix, rows []int) *frequencies {
 	_, cols := x.Dims()
 	f := &frequencies{x: x, cells: make([][]cell, cols), sorted: make([]bool, cols), variable: make([]int32, cols)}
 	clash := make([]int, cols) // 1 more than the nearest earlier column that some row fills together with this one
+	if _, dense := x.(*matrix.Dense); dense {
+		for j := range f.cells {
+			f.cells[j] = make([]cell, 0, min(len(rows), countedCells/cols+1))
+		}
+	}
 	cells := 0
 	for _, i := range rows {
 		if cells > countedCells {

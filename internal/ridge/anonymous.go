@@ -17,7 +17,7 @@ const (
 	// The cost is the rows times the landmarks squared. Extra landmarks may raise it to that of 20,000 rows with the default number.
 	syntheticBudget = 20_000.0 * DefaultLandmarks * DefaultLandmarks
 	// mostSynthetic bounds a saved model's size, and the time that it takes for a row.
-	mostSynthetic = 4 * DefaultLandmarks
+	mostSynthetic = 3 * DefaultLandmarks
 	// pooledRows is the most rows from which the landmarks are made. Clustering them is quadratic.
 	pooledRows = 8000
 )
