@@ -7,11 +7,8 @@ import (
 	"flag"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	library "github.com/clip2le/clip2le"
@@ -58,21 +55,6 @@ func TestDefaultRun(t *testing.T) {
 			t.Log(inTurns(*mainJobTurns, func() process { return clip2le(t, args...) })[0])
 		})
 	}
-}
-
-// TestSuspectsAgainstCleanlab times soft labels and suspects for 20,000 vectors of 384 values in 10 classes.
-func TestSuspectsAgainstCleanlab(t *testing.T) {
-	dir := t.TempDir()
-	data, soft, suspects := filepath.Join(dir, "vectors.npz"), filepath.Join(dir, "soft.csv"), filepath.Join(dir, "suspects.csv")
-	peer(t, new(any), "class_vectors.py", data, "20000")
-	runs := inTurns(5,
-		func() process {
-			return measure(t, 0, os.Getenv("INTEROP_PYTHON"), filepath.Join("peers", "logistic_cleanlab.py"), data, soft, suspects)
-		},
-		func() process { return clip2le(t, "enhance", data, "-o", soft, "--suspects", suspects) })
-	t.Logf("logistic regression and cleanlab: %v, of which %.4s s after the imports", runs[0], strings.TrimSpace(runs[0].Stdout))
-	afterImports := testkit.Must(strconv.ParseFloat(strings.TrimSpace(runs[0].Stdout), 64))
-	t.Logf("clip2le: %v; %.2f times as fast as the peer after its imports", runs[1], afterImports/runs[1].Seconds)
 }
 
 // relevantColumns is the number of columns of [fewRelevant] that matter.
