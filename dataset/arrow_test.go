@@ -101,3 +101,20 @@ func TestAnArrowFileThatIsCutOffIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestDamageToAnArrowFileNeverEndsTheProgram(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.arrow")
+	for _, asFile := range []bool{false, true} {
+		whole, refused := arrowBytes(t, asFile), 0
+		// Each number in the file becomes huge in turn.
+		for at := 11; at < len(whole); at += 4 {
+			must(t, os.WriteFile(path, []byte(whole[:at]+"\x7f"+whole[at+1:]), 0o600))
+			if _, err := Load(t.Context(), path, Options{}); err != nil {
+				refused++
+			}
+		}
+		if refused == 0 {
+			t.Error("no damage was noticed")
+		}
+	}
+}

@@ -19,37 +19,40 @@ func (b *codebook) code(text []byte) (code int32, isNew bool) {
 	if len(b.texts) > 0 && b.texts[b.last] == string(text) {
 		return b.last, false
 	}
-	next := int32(len(b.texts))
+	known := len(b.texts)
 	if n, small := smallNumber(text); small {
-		b.last = b.numberCode(n, next)
+		b.last = b.numberCode(n, text)
 	} else {
-		b.last = b.textCode(text, next)
+		b.last = b.textCode(text)
 	}
-	if b.last == next {
-		b.texts = append(b.texts, string(text))
-	}
-	return b.last, b.last == next
+	return b.last, len(b.texts) > known
 }
 
-func (b *codebook) numberCode(n int, next int32) int32 {
+func (b *codebook) numberCode(n int, text []byte) int32 {
 	if n >= len(b.byNumber) {
-		b.byNumber = slices.Grow(b.byNumber, 2*(n+1)-len(b.byNumber))[:2*(n+1)]
+		b.byNumber = append(b.byNumber, make([]int32, 2*(n+1)-len(b.byNumber))...)
 	}
 	if b.byNumber[n] == 0 {
-		b.byNumber[n] = next + 1
+		b.byNumber[n] = b.add(string(text)) + 1
 	}
 	return b.byNumber[n] - 1
 }
 
-func (b *codebook) textCode(text []byte, next int32) int32 {
-	if code, known := b.byText[string(text)]; known {
-		return code
+func (b *codebook) textCode(text []byte) int32 {
+	code, known := b.byText[string(text)]
+	if !known {
+		if b.byText == nil {
+			b.byText = map[string]int32{}
+		}
+		code = b.add(string(text))
+		b.byText[b.texts[code]] = code
 	}
-	if b.byText == nil {
-		b.byText = map[string]int32{}
-	}
-	b.byText[string(text)] = next
-	return next
+	return code
+}
+
+func (b *codebook) add(text string) int32 {
+	b.texts = append(b.texts, text)
+	return int32(len(b.texts) - 1)
 }
 
 // smallNumber reads a whole number without a sign or leading zeros.

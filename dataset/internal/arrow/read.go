@@ -3,6 +3,7 @@ package arrow
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ type reader struct {
 
 // Read opens a file or a stream.
 func Read(file *io.SectionReader) (*source.Source, error) {
-	r := &reader{memory: &checkedAllocator{Allocator: arrowmemory.DefaultAllocator}}
+	r := &reader{}
 	if err := r.open(file); err != nil {
 		return nil, r.damaged(err)
 	}
@@ -61,13 +62,18 @@ func Read(file *io.SectionReader) (*source.Source, error) {
 }
 
 func (r *reader) open(file *io.SectionReader) (err error) {
+	r.memory = &checkedAllocator{Allocator: arrowmemory.DefaultAllocator, fileSize: file.Size()}
 	// No message is larger than its file, whatever it claims.
 	options := []ipc.Option{ipc.WithAllocator(r.memory), ipc.WithMetadataSizeLimit(file.Size()), ipc.WithBodySizeLimit(file.Size())}
 	start := make([]byte, len(FileMagic))
 	if _, err := file.ReadAt(start, 0); err != nil {
 		return err
 	}
-	if string(start) == FileMagic {
+	isFile := string(start) == FileMagic
+	if err := checkSchema(file, isFile); err != nil {
+		return err
+	}
+	if isFile {
 		r.batches, err = ipc.NewFileReader(file, options...)
 	} else {
 		r.batches, err = ipc.NewReader(bufio.NewReader(file), options...)
@@ -78,6 +84,9 @@ func (r *reader) open(file *io.SectionReader) (err error) {
 func (r *reader) damaged(cause error) error {
 	if r.memory.refusal != nil {
 		return r.memory.refusal
+	}
+	if errors.Is(cause, notice.TooLarge) {
+		return cause
 	}
 	return fmt.Errorf("the Arrow file is cut off or damaged: %.200s", strings.Join(strings.Fields(cause.Error()), " "))
 }
@@ -102,7 +111,8 @@ func (r *reader) next() (*source.Row, error) {
 // checkedAllocator refuses a buffer that does not fit in memory, since a compressed one may claim any size.
 type checkedAllocator struct {
 	arrowmemory.Allocator
-	refusal error
+	fileSize int64
+	refusal  error
 }
 
 // Allocate can only refuse by a panic, which the library or the caller of this package turns into an error.
@@ -117,9 +127,15 @@ func (a *checkedAllocator) Reallocate(size int, old []byte) []byte {
 }
 
 func (a *checkedAllocator) check(size int) {
-	const small = 1 << 24 // To check costs more than such a buffer does.
+	const (
+		small         = 1 << 24 // To check costs more than such a buffer does.
+		greatestRatio = 1 << 15 // zstd, which packs tighter than LZ4, needs 4 bytes for a block of 128 KiB.
+	)
 	if size < small {
 		return
+	}
+	if int64(size)/greatestRatio > a.fileSize {
+		panic("a buffer claims more bytes than the file can unpack to")
 	}
 	if a.refusal = memory.Check("a batch of the Arrow file's rows", float64(size)); a.refusal != nil {
 		panic(a.refusal)
@@ -130,13 +146,15 @@ var errTooDeep = notice.Errorf(notice.TooLarge, "a column is nested more than %d
 
 // Categorical returns the names of the columns of categories, given the schema that Arrow's writers keep in a Parquet file.
 func Categorical(encodedSchema string) (names []string, err error) {
-	decoded := base64.NewDecoder(base64.StdEncoding, strings.NewReader(encodedSchema))
-	size := int64(len(encodedSchema))
-	stream, err := ipc.NewReader(decoded, ipc.WithMetadataSizeLimit(size), ipc.WithBodySizeLimit(size))
+	content, err := base64.StdEncoding.DecodeString(encodedSchema)
 	if err != nil {
-		return nil, errors.New("its Arrow schema cannot be read")
+		return nil, err
 	}
-	leaves, err := findLeaves(stream.Schema())
+	r := &reader{}
+	if err := r.open(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))); err != nil {
+		return nil, err
+	}
+	leaves, err := findLeaves(r.batches.Schema())
 	for _, l := range leaves {
 		if l.field.Categorical {
 			names = append(names, l.field.Name)
