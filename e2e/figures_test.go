@@ -55,6 +55,41 @@ func TestSoftLabelsBeatTheBestPeerOnRealVotes(t *testing.T) {
 	}
 }
 
+func TestCleanedLabelsBeatMajorityVoteOnRealCrowds(t *testing.T) {
+	// No set may fall a point below majority vote. The mean is about 0.825, and the best peer's 0.809.
+	const worstLoss, leastMean = 0.01, 0.82
+	majority := map[string]float64{
+		"adult": 0.7583, "bird": 0.7593, "cf": 0.8822, "cf_amt": 0.8533, "labelme": 0.7660,
+		"music": 0.7042, "sp": 0.8859, "trec": 0.6514, "web": 0.7307, "zc_in": 0.7404,
+	}
+	var mean float64
+	for set, counted := range majority {
+		votes := testkit.Data(t, "crowd/"+set+"/votes.csv")
+		table := testkit.Must(dataset.Load(t.Context(), votes, dataset.Options{Votes: votes}))
+		result := testkit.Must(clip2le.Enhance(t.Context(), table, clip2le.Options{}))
+		_, gold := readByID(t, testkit.Data(t, "crowd/"+set+"/gold.csv"))
+		var right, scored float64
+		for i, cleaned := range result.Fit.Cleaned() {
+			truth, known := gold[table.IDs[i]]
+			if !known {
+				continue
+			}
+			scored++
+			if table.Schema.Labels[cleaned.Labels[0]] == truth[0] {
+				right++
+			}
+		}
+		accuracy := right / scored
+		if t.Logf("%s: accuracy %.3f, and %.3f by majority vote", set, accuracy, counted); !(accuracy >= counted-worstLoss) {
+			t.Errorf("%s falls below majority vote", set)
+		}
+		mean += accuracy / float64(len(majority))
+	}
+	if t.Logf("mean %.3f", mean); mean < leastMean {
+		t.Errorf("the mean is below %g", leastMean)
+	}
+}
+
 func TestRecoveryBeatsThePaperOnTheBenchmark(t *testing.T) {
 	// The README's 0.85 on all 13 sets is 0.82 on these, which hold the worst one and the best.
 	const meanRatio = 0.835
