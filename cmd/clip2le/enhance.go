@@ -59,7 +59,7 @@ func (a *app) enhanceCommand() *cobra.Command {
 	flags.StringVar(&job.save, "save", "", "ONNX `file` for a model that gives the soft labels of new rows")
 	addReportFlag(cmd, &job.report, "a page to review the result in")
 	flags.StringVar(&job.suspects, "suspects", "", "`file` for all rows, ranked by how likely their labels are wrong, with suggestions: "+recordFormats)
-	flags.StringVar(&job.annotators, "annotators", "", "`file` for each annotator's accuracy, reliability and leaning: "+recordFormats)
+	flags.StringVar(&job.annotators, "annotators", "", "`file` for each annotator's accuracy, reliability and bias: "+recordFormats)
 	flags.StringVar(&job.askNext, "ask-next", "", "`file` for all rows, ranked by what one more ballot would bring: "+recordFormats)
 	flags.IntVar(&job.sample, "sample", 0, "fit on `N` random rows, and apply the model to the rest")
 	job.evidence.add(cmd)
