@@ -109,6 +109,10 @@ func (p *predictionReader) namesALabel() bool { return p.columns.present(p.table
 
 func (p *predictionReader) add(row int) error {
 	values := p.values.Row(row)
+	if p.copyPlainNumbers(values) {
+		p.predicted++
+		return nil
+	}
 	missing, firstMissing := 0, absent
 	for j, field := range p.labels {
 		v, err := p.flag(field)
@@ -132,4 +136,23 @@ func (p *predictionReader) add(row int) error {
 		return p.errorAt(p.here(firstMissing), "is NaN or empty; give all of a row's predictions, or none")
 	}
 	return nil
+}
+
+// copyPlainNumbers is the short way for a line whose cells are all finite numbers, and reports whether they are.
+func (p *predictionReader) copyPlainNumbers(values []float32) bool {
+	row := p.row
+	for j, field := range p.labels {
+		switch {
+		case row.Numbers != nil:
+			values[j] = row.Numbers[field]
+		case !row.Packed() && row.Cells[field].Text == nil:
+			values[j] = float32(row.Cells[field].Number)
+		default:
+			return false
+		}
+		if values[j]-values[j] != 0 {
+			return false
+		}
+	}
+	return true
 }

@@ -1,13 +1,14 @@
 package enhance
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
 	"github.com/clip2le/clip2le/enhance/internal/evidence"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/parallel"
+	"github.com/clip2le/clip2le/internal/radix"
+	"github.com/clip2le/clip2le/internal/scale"
 )
 
 // Suspect tells how strongly a row's features contradict its labels.
@@ -52,13 +53,14 @@ func (f *Fit) Suspects(ctx context.Context) (_ []Suspect, err error) {
 	}
 	rows := f.in.Labels.Rows
 	all, chances := make([]Suspect, rows), make([]float64, rows)
+	share := sharedLabels(f.in.Labels.Cols)
 	parallel.For(rows, rowsPerTask, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			cells := f.in.Labels.Row(i)
 			v := posterior.Verdict(i, cells)
 			all[i] = Suspect{
 				Row: i, Score: v.LogOdds, ChanceWrong: v.ChanceWrong, Flagged: v.Contested,
-				Labels: v.Doubted[:min(len(v.Doubted), mostDoubted)], Given: labelcell.Positives(cells), Suggested: v.Suggested,
+				Labels: share(v.Doubted[:min(len(v.Doubted), mostDoubted)]), Given: share(labelcell.Positives(cells)), Suggested: share(v.Suggested),
 			}
 			chances[i] = v.ChanceWrong
 		}
@@ -74,37 +76,44 @@ func (f *Fit) Suspects(ctx context.Context) (_ []Suspect, err error) {
 	return worstFirst(all), nil
 }
 
-// worstFirst sorts small keys in place of the suspects themselves, which are slow to move.
-func worstFirst(all []Suspect) []Suspect {
-	type key struct {
-		score float64
-		row   int
-	}
-	keys := make([]key, len(all))
-	for i, s := range all {
-		keys[i] = key{s.Score, s.Row}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.score == b.score {
-			return a.row - b.row
+// sharedLabels returns a function that gives all lists of one label the same storage. In the order of the
+// suspects, a million lists of their own would each be a miss of the cache.
+func sharedLabels(labels int) func([]int) []int {
+	all := scale.Span(0, labels)
+	return func(list []int) []int {
+		if len(list) != 1 {
+			return list
 		}
-		return cmp.Compare(b.score, a.score)
-	})
-	sorted := make([]Suspect, len(all))
-	for place, k := range keys {
-		sorted[place] = all[k.row]
+		return slices.Clip(all[list[0] : list[0]+1])
 	}
+}
+
+// worstFirst sorts small keys in place of the suspects themselves, which are slow to move. Ties keep their order.
+func worstFirst(all []Suspect) []Suspect {
+	keys := make([]uint64, len(all))
+	for i := range all {
+		keys[i] = radix.Falling(all[i].Score)
+	}
+	order := radix.Order(keys)
+	sorted := make([]Suspect, len(all))
+	parallel.For(len(all), rowsPerTask, func(_, lo, hi int) {
+		for place := lo; place < hi; place++ {
+			sorted[place] = all[order[place]]
+		}
+	})
 	return sorted
 }
 
 // flagCutOff returns the least chance to flag. If the chances are calibrated, flagging the k likeliest
-// rows is expected to have the F1 2 sum(their chances) / (k + sum(all chances)). It sorts chances.
+// rows is expected to have the F1 2 sum(their chances) / (k + sum(all chances)). It overwrites chances.
 func flagCutOff(chances []float64) float64 {
-	slices.Sort(chances)
 	var wrong float64
 	for _, chance := range chances {
 		wrong += chance
 	}
+	// The F1 has one peak, and a cut below the least flagged chance is never taken.
+	chances = slices.DeleteFunc(chances, func(chance float64) bool { return chance < evidence.LeastFlagged })
+	slices.Sort(chances)
 	cutOff := 1.0
 	var found, flagged, best float64
 	for _, chance := range slices.Backward(chances) {

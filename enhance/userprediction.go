@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -53,11 +54,11 @@ type predictionCensus struct {
 func takeCensus(name string, values *matrix.Dense, tags bool) (c predictionCensus, err error) {
 	for i := range values.Rows {
 		row := values.Row(i)
-		least, most, sum := slices.Min(row), slices.Max(row), float64(kernel.Sum(row))
+		least, most, sum := rangeAndSum(row)
 		switch {
-		case least != least && !slices.ContainsFunc(row, func(v float32) bool { return v == v }):
+		case sum != sum && !slices.ContainsFunc(row, func(v float32) bool { return v == v }):
 			continue
-		case least != least, most > math.MaxFloat32, most < -math.MaxFloat32:
+		case sum != sum, most > math.MaxFloat32, most < -math.MaxFloat32:
 			return c, badData("%s: row %d (from 0) is %.4g; give a number for each label, or NaN for all", name, i, row)
 		case least < 0 || most > 1+1e-6:
 			if c.outside++; c.outside == 1 {
@@ -77,6 +78,16 @@ func takeCensus(name string, values *matrix.Dense, tags bool) (c predictionCensu
 	return c, nil
 }
 
+// rangeAndSum has a sum of NaN if any cell is NaN.
+func rangeAndSum(row []float32) (least, most float32, sum float64) {
+	least, most = row[0], row[0]
+	for _, v := range row {
+		least, most = min(least, v), max(most, v)
+		sum += float64(v)
+	}
+	return least, most, sum
+}
+
 // logitsOfProbabilities works in place, and leaves NaN as it is.
 func logitsOfProbabilities(m *matrix.Dense, tags bool) {
 	floor := float32(2 * mostForZero)
@@ -86,18 +97,20 @@ func logitsOfProbabilities(m *matrix.Dense, tags bool) {
 		}
 	}
 	floor = max(floor/2, leastProbability)
-	for i := range m.Rows {
-		switch row := m.Row(i); {
-		case row[0] != row[0]:
-		case tags:
-			for j, p := range row {
-				row[j] = float32(math.Log(float64(max(p, floor) / max(1-p, floor))))
+	parallel.For(m.Rows, rowsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			switch row := m.Row(i); {
+			case row[0] != row[0]:
+			case tags:
+				for j, p := range row {
+					row[j] = float32(math.Log(float64(max(p, floor) / max(1-p, floor))))
+				}
+			default:
+				kernel.Clamp(row, row, floor, 1)
+				kernel.Log(row, row)
 			}
-		default:
-			kernel.Clamp(row, row, floor, 1)
-			kernel.Log(row, row)
 		}
-	}
+	})
 }
 
 // raiseInfinities gives the logarithms of 0 the least other logit, or that of leastProbability if it is lower.

@@ -44,6 +44,8 @@ type Info struct {
 	Head *HeadScore `json:"head,omitempty"`
 	// LabelsAre is the enhance.LabelKind that was fitted, if the method has one. Under "votes", the input [Labels] may hold counts.
 	LabelsAre string `json:"labels_are,omitempty"`
+	// Machines names the annotators that were models or rules. The input [Labels] counts people's ballots.
+	Machines []string `json:"machines,omitempty"`
 	// Unlabelled says that the model was fitted to give what the features predict, where all a row's labels are NaN.
 	Unlabelled bool `json:"unlabelled,omitempty"`
 	// Encoders has an entry for each of Schema.Content.

@@ -105,7 +105,7 @@ func (a *Applier) labels(table *dataset.Table) *matrix.Dense {
 	case table.Ballots == nil || info.LabelsAre != string(enhance.Votes):
 		return table.Labels
 	}
-	counts := table.Ballots.Counts(table.Rows())
+	counts := countsForModel(table, info.Machines)
 	for i := range counts.Rows {
 		if slices.Max(counts.Row(i)) == 0 {
 			copy(counts.Row(i), table.Labels.Row(i)) // NaN, for a row without ballots

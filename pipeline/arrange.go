@@ -42,7 +42,7 @@ func Arrange(table *dataset.Table, model *export.Model) (*dataset.Table, error) 
 	if err := table.Ballots.Check(table.Rows(), table.Labels.Cols); err != nil {
 		return nil, badData("%w", err)
 	}
-	counts, err := arrange(table.Ballots.Counts(table.Rows()), have, want)
+	counts, err := arrange(countsForModel(table, model.Info().Machines), have, want)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,11 @@
 package pipeline
 
 import (
+	"slices"
+
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/enhance"
+	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 )
@@ -109,5 +112,38 @@ func (e Evidence) modelNotices() (notes []notice.Note) {
 	if e.hasOwnPredictions() {
 		notes = append(notes, notice.Notef(noteNotInModel, "the saved model does not need or use your predictions: it judges new rows by their features and labels"))
 	}
+	if e.Machines != nil {
+		notes = append(notes, notice.Notef(noteNotInModel, "the saved model does not know the machines' errors: on a new row, "+
+			"their ballots together count as one person's, and only where no person answered"))
+	}
 	return notes
+}
+
+func machineNames(in enhance.Input) (names []string) {
+	for source, isMachine := range in.Machines {
+		if isMachine {
+			names = append(names, in.Ballots.Annotators[source])
+		}
+	}
+	return names
+}
+
+// countsForModel returns the people's counts of each label. A saved model takes every ballot for an independent person's,
+// so the named machines, which err together, would outvote them. They get one ballot in all, on a row that no person answered.
+func countsForModel(table *dataset.Table, machines []string) *matrix.Dense {
+	b, rows := table.Ballots, table.Rows()
+	if machines == nil {
+		return b.Counts(rows)
+	}
+	isMachine := make([]bool, len(b.Annotators))
+	for source, name := range b.Annotators {
+		isMachine[source] = slices.Contains(machines, name)
+	}
+	counts, all := b.Without(isMachine).Counts(rows), b.Counts(rows)
+	for i := range rows {
+		if ticks := kernel.Sum(all.Row(i)); ticks > 0 && slices.Max(counts.Row(i)) == 0 {
+			kernel.Scale(counts.Row(i), 1/ticks, all.Row(i))
+		}
+	}
+	return counts
 }

@@ -104,7 +104,7 @@ func (e *Encoders) enhancerModel(c surrogate, opts Options, out *Outcome) (*expo
 		return export.New(graphs, info)
 	}
 	kind, _ := out.Fit.LabelsAre()
-	info.LabelsAre = string(kind)
+	info.LabelsAre, info.Machines = string(kind), machineNames(e.Input)
 	if kind == enhance.Top {
 		info.Settings["method.mass"] = cmp.Or(info.Settings["method.mass"], defaultMass)
 	}

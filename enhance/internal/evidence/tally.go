@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/enhance/internal/regression"
+	"github.com/clip2le/clip2le/internal/radix"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/votes"
 )
@@ -197,14 +198,10 @@ func (t *tally) spreadRows(ballots int) []int {
 
 func (t *tally) sortByContent() {
 	hashes := make([]uint64, t.rows())
-	t.byContent = []int{}
 	for i := range hashes {
-		if len(t.on(i)) > 0 {
-			hashes[i] = hashOf(t.on(i))
-			t.byContent = append(t.byContent, i)
-		}
+		hashes[i] = hashOf(t.on(i))
 	}
-	slices.SortFunc(t.byContent, func(a, b int) int { return cmp.Or(cmp.Compare(hashes[a], hashes[b]), a-b) })
+	t.byContent = slices.DeleteFunc(radix.Order(hashes), func(i int) bool { return len(t.on(i)) == 0 })
 }
 
 // hashOf mixes who gave which answers into one number, by Fibonacci hashing.
