@@ -85,3 +85,27 @@ def test_shares_without_people_warn_when_they_are_read() -> None:
     with pytest.warns(Clip2leWarning, match="only reflect the machines"):
         assert fit.prevalence_ is not None and (fit.prevalence_["high"] == 1).all()
     assert [machine["name"] for machine in fit.summary_["machines"]] == ["10", "20", "30"]
+
+
+def test_verified_labels_stay_and_score_the_annotators() -> None:
+    X, y = animals()
+    checked = with_mistakes(y, 2).iloc[:12]
+    for verified in (checked, checked.to_dict(), checked.rename("label").reset_index()):
+        fit = enhancer(machines=30).fit(X, votes=votes_on(y), verified=verified)
+        assert fit.cleaned_ is not None and fit.annotators_ is not None
+        assert fit.cleaned_["clean_label"].iloc[:12].tolist() == checked.tolist()
+        assert not fit.suspects_.loc[checked.index, "flagged"].any()
+        assert fit.annotators_["verified_ballots"].tolist() == [12, 12, 12]
+        assert fit.annotators_["machine"].to_dict() == {10: False, 20: False, 30: True}
+    assert fit.confusions_ is not None
+    assert fit.confusions_[10].loc["cat", "cat"] > 0.7 > fit.confusions_[30].loc["cat", "cat"]
+
+
+def test_verified_tags_may_be_none() -> None:
+    X, y = animals()
+    tags = pd.Series(
+        [{kind, "wild"} if wild else {kind} for kind, wild in zip(y, X["wild"])], y.index
+    )
+    fit = enhancer().fit(X, tags, verified={y.index[0]: [], y.index[1]: ["wild", "cat"]})
+    assert fit.cleaned_ is not None
+    assert fit.cleaned_["clean_label"].iloc[:2].tolist() == [[], ["cat", "wild"]]
