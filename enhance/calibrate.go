@@ -52,6 +52,9 @@ func Calibrate(ctx context.Context, in Input, result *Result, rows []int, known 
 		normaliseRow(distribution.Row(i))
 	}
 	c := &Calibration{Result: calibrated(result, distribution), Before: before, After: after}
+	if c.Fit != nil {
+		c.Fit.in.Known = &KnownRows{rows, known}
+	}
 	if change.Share == 0 {
 		c.note(notice.Notef(NoteKnownRows, "the known rows spoke for no change to the other rows"))
 	}

@@ -105,7 +105,15 @@ func (f *Fit) Verify(ctx context.Context, verified *KnownRows) (_ *Result, err e
 	if err := next.observe(ctx); err != nil {
 		return nil, err
 	}
-	return next.finish(ctx)
+	result, err := next.finish(ctx)
+	if err != nil || !f.calibrated {
+		return result, err
+	}
+	calibration, err := Calibrate(ctx, next.in, result, f.in.Known.Rows, f.in.Known.Values)
+	if err != nil {
+		return nil, err
+	}
+	return &calibration.Result, nil
 }
 
 // finish computes the rows' distributions.

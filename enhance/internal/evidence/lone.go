@@ -87,7 +87,7 @@ func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 	rows := m.teachingRows(start)
 	t := m.termsOn(start, rows)
 	// Labels are mostly right, and the others follow the labels' rates. Or else many were replaced by any label alike.
-	fit := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-consensusNoise, start.rates), levelDoubt: consensusLevelDoubt}, rows, t)
+	fit := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-consensusNoise, start.rates), levelDoubt: consensusLevelDoubt, reluctance: soundReluctance}, rows, t)
 	if m.table.Consensus && len(m.predictors) > 0 {
 		even := slices.Repeat([]float32{1 / float32(m.labels)}, m.labels)
 		corrupted := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-corruptedNoise, even), levelDoubt: consensusLevelDoubt}, rows, t)

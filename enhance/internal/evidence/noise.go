@@ -16,6 +16,8 @@ type noise struct {
 	centre confusion
 	// The deviations of the level and of the pairs' terms. With a pairDoubt of 0 there are none of those.
 	levelDoubt, pairDoubt float32
+	// reluctance is how many times the prior's loss is added again, for a level above the centre's.
+	reluctance float32
 }
 
 // size returns the number of parameters.
@@ -86,7 +88,9 @@ func (n noise) backward(grad, params []float32, c, counts confusion) float64 {
 		answers[answer] = answerDoubt * kernel.Sum(byLogit)
 	}
 	kernel.Scale(pairs.Data, n.pairDoubt, counts.Data[:len(pairs.Data)])
-	return addStandardPrior(params, grad)
+	above := max(params[0], 0)
+	grad[0] += n.reluctance * above
+	return float64(n.reluctance*above*above)/2 + addStandardPrior(params, grad)
 }
 
 // curvatures returns about the second derivative of the loss on so many rows by each parameter, with the prior's 1.

@@ -99,7 +99,11 @@ func echo(count, weight float32) float32 {
 
 // eachTick visits the ticks of a row's ballots. rowCounts is all 0, and is left so.
 func (p *people) eachTick(ballots []ballot, rowCounts []float32, visit func(tick)) {
-	addCounts(rowCounts, ballots, nil)
+	for k, b := range ballots {
+		if !p.rules.has(b.annotator) {
+			addCounts(rowCounts, ballots[k:k+1], nil)
+		}
+	}
 	for _, b := range ballots {
 		if p.rules.has(b.annotator) {
 			continue

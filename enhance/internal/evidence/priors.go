@@ -20,7 +20,7 @@ const (
 	// two ballots on a row have a correlation of about 5% beyond their class.
 	rowConcentration = 20
 	// mostEchoes is the most equal ballots that dampen each other, so that a throng is not taken for one voice.
-	mostEchoes = 20
+	mostEchoes = 25
 	// rateBallots is the number of ballots, for each label, by which a person's answer rates lean to everyone's.
 	rateBallots = 2
 )
@@ -33,6 +33,9 @@ var priorStrengths = []float32{2, 4, 8, 16, 32, 128, 512}
 const (
 	// A rule is written to be right, so this share of its ballots are for a reason. That is worth ruleBallots ballots.
 	ruleSkill, ruleBallots = 0.7, 10
+	// truncatedSilence is how much an abstention counts in a table that lacks the rows on which all rules abstain.
+	// How often they do is then inferred as if they were independent, which rules that look for the same signs are not.
+	truncatedSilence = 0.5
 	// ruleSurprise is the chance, over all annotators, below which naming only one class is no accident.
 	ruleSurprise = 0.01
 )
@@ -40,8 +43,8 @@ const (
 // Lone labels: one ballot a row.
 const (
 	// consensusNoise is the share of a consensus that is given at random. Northcutt, Athalye and Mueller
-	// (2021) found 3% wrong labels in well-known test sets, and most tables are less tended.
-	consensusNoise = 0.05
+	// (2021) found about that many wrong labels in well-known test sets.
+	consensusNoise = 0.03
 	// corruptedNoise is that share in a table that was spoilt. It is a second start for the search, far up the valley.
 	corruptedNoise = 0.4
 	// choicesPerLabel turns the effective number of labels into the ballots that a useless prediction is
@@ -49,9 +52,14 @@ const (
 	choicesPerLabel = 1.5
 	// mostChoices is the most labels among which a person is taken to choose, however many the table has.
 	mostChoices = 10
-	// The deviations of the log-odds of a mistake: in all classes together, and in one. The guess for votes
-	// rests on the features, and so is surer than the one for a consensus.
-	consensusLevelDoubt, votesLevelDoubt, classDoubt = 1.5, 0.8, 0.4
+	// The deviations of the log-odds of a mistake in all classes together. The guess for votes rests
+	// on the features, and so is surer than the one for a consensus.
+	consensusLevelDoubt, votesLevelDoubt = 1.5, 0.8
+	// soundReluctance makes that deviation a third as wide upwards for a sound consensus. Middling features
+	// often seem to level off by chance, and more noise than usual must be shown, not merely allowed.
+	soundReluctance = 3*3 - 1
+	// classDoubt is the same for one class against the others.
+	classDoubt = 0.4
 	// The deviations of the logit of where a mistake goes: to one label, and from one to another. The latter
 	// is wide, since some pairs are never confused, and a narrow prior would read that as few mistakes in all.
 	answerDoubt, pairDoubt = 0.7, 1.2
@@ -59,7 +67,7 @@ const (
 	// classes. Below it, a swap of two labels cannot be told from rows that honestly lie between them.
 	separated = 0.85
 	// noConsensus is the share of labels given at random from which they are rather single people's, and swaps are expected.
-	noConsensus = 3 * consensusNoise
+	noConsensus = 0.15
 	// A spoilt table must gain substantial in log-posterior over a sound one, and swaps decisive: the odds
 	// of 20 and of 150 that Kass and Raftery (1995) call strong and very strong.
 	substantial, decisive = 3, 5

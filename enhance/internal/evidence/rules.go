@@ -101,7 +101,7 @@ func (r *rules) learn(chances *matrix.Dense, _ bool) {
 	silence.rescale()
 	r.silence = make([]float32, chances.Cols)
 	for class, value := range silence.values {
-		r.silence[class] = float32(max(value, tiny*tiny))
+		r.silence[class] = float32(max(math.Pow(value, float64(r.silenceWeight())), tiny*tiny))
 	}
 }
 
@@ -121,6 +121,14 @@ func (r *rules) setFiring(dst []float32, rule int, own []float32) {
 	for class, size := range r.sizes {
 		dst[class] = min(dst[class]*ballots/size, highest)
 	}
+}
+
+// silenceWeight returns how much an abstention counts.
+func (r *rules) silenceWeight() float32 {
+	if r.truncated {
+		return truncatedSilence
+	}
+	return 1
 }
 
 // skill returns how far a rule's precision lies above its class's rate: 0 for chance, and 1 if it is always right.
@@ -143,6 +151,6 @@ func (r *rules) weigh(l *likelihood, chances []float32, ballots []ballot) {
 		for class, firing := range l.factors {
 			l.factors[class] = 1 / (1 - firing)
 		}
-		l.multiply(l.factors, 1)
+		l.multiply(l.factors, r.silenceWeight())
 	}
 }

@@ -32,8 +32,6 @@ type Tags struct {
 	verified map[int][]float32
 	// chances holds the chance of each tag, as if no row were verified, and withoutPeople that by the predictors and machines.
 	chances, withoutPeople *matrix.Dense
-	// contested says for each cell whether something about its row speaks against it.
-	contested []bool
 }
 
 // FitTags fits a [Model] to each label.
@@ -47,14 +45,14 @@ func FitTags(ctx context.Context, t TagTable) (*Tags, error) {
 		}
 		predictors = slices.Concat([]Predictor{{Scores: scores, Regressed: true}}, predictors)
 	}
-	tags := &Tags{t.VerifiedTags, matrix.NewDense(rows, labels), matrix.NewDense(rows, labels), make([]bool, rows*labels)}
+	tags := &Tags{t.VerifiedTags, matrix.NewDense(rows, labels), matrix.NewDense(rows, labels)}
 	if err := progress.Step(ctx, "weighing the tags", 0, 0); err != nil {
 		return nil, err
 	}
 	return tags, parallel.Try(labels, 1, func(_, label, _ int) error {
 		m, err := fit(ctx, t.question(label, predictors))
 		if err == nil {
-			tags.record(label, m, t.Cells)
+			tags.record(label, m)
 		}
 		return err
 	})
@@ -123,17 +121,15 @@ func (t TagTable) question(label int, predictors []Predictor) Table {
 }
 
 // record keeps what the model of one label says.
-func (t *Tags) record(label int, m *Model, cells *matrix.Dense) {
+func (t *Tags) record(label int, m *Model) {
 	withoutPeople := m.WithoutPeople()
-	for i := range cells.Rows {
+	for i := range t.chances.Rows {
 		chances, verified := m.unverified[i]
 		if !verified {
 			chances = m.verdict.Row(i)
 		}
 		t.chances.Row(i)[label] = chances[present]
 		t.withoutPeople.Row(i)[label] = withoutPeople.Row(i)[present]
-		given := classOf(labelcell.Positive(cells.Row(i)[label]))
-		t.contested[i*cells.Cols+label] = chances[given] < 0.5 || m.contests(i, given) && chances[given] < 1-LeastFlagged
 	}
 }
 
@@ -169,32 +165,20 @@ func (t *Tags) Verdict(i int, cells []float32) Verdict {
 			wrongs[label] = 1 - chance
 		}
 		logRight += math.Log1p(-wrongs[label])
-		v.Contested = v.Contested || t.contested[i*len(cells)+label]
 		if wrongs[label] > 0.5 {
 			v.Doubted = append(v.Doubted, label)
 		}
 	}
 	slices.SortStableFunc(v.Doubted, func(a, b int) int { return cmp.Compare(wrongs[b], wrongs[a]) })
-	v.Suggested = v.Best
+	// Small doubts about many tags add up, but leave nothing to review.
+	v.Suggested, v.Contested = v.Best, v.Doubted != nil
 	if logRight < 0 {
 		v.ChanceWrong = -math.Expm1(logRight)
 		v.LogOdds = math.Log(v.ChanceWrong) - logRight
-	}
-	if v.Doubted == nil && v.Contested {
-		v.Suggested = toggled(v.Best, argmax64(wrongs))
 	}
 	if tags, verified := t.verified[i]; verified {
 		v.Best, v.Confidence, v.Doubted = labelcell.Positives(tags), 1, nil
 		v.Suggested = v.Best
 	}
 	return v
-}
-
-// toggled returns a copy of some rising labels, with one more or one less.
-func toggled(labels []int, label int) []int {
-	at, found := slices.BinarySearch(labels, label)
-	if found {
-		return slices.Delete(slices.Clone(labels), at, at+1)
-	}
-	return slices.Insert(slices.Clone(labels), at, label)
 }
