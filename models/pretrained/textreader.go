@@ -52,13 +52,14 @@ func (r textReader) limit() int {
 func (r textReader) windows(text string) (windows [][]int64, cut bool) {
 	text = r.cased(r.prompt + strings.TrimSpace(text))
 	ids, cut := r.tokenizer.Head(text, r.limit())
-	if len(ids) <= r.room() && !(cut && r.keepEnd) {
+	wantsTail := cut && r.keepEnd
+	if len(ids) <= r.room() && !wantsTail {
 		return [][]int64{r.tokenizer.Frame(ids, r.ending)}, cut
 	}
 	// The prompt's last token, such as a space, may have merged with the text's first.
 	prompt := commonStart(ids, r.promptTokens())
 	ids = ids[len(prompt):]
-	if cut && r.keepEnd {
+	if wantsTail {
 		ids = r.tokenizer.Tail(text, len(ids))
 	}
 	room := max(1, r.room()-len(prompt))

@@ -47,7 +47,7 @@ func readTextSettings(ctx context.Context, want Identity, files *source) (*setti
 	if err != nil {
 		return nil, err
 	}
-	if vocabulary, err = stated.tokenizer.Settings.Apply(vocabulary); err != nil {
+	if vocabulary, err = stated.tokenizer.Apply(vocabulary); err != nil {
 		return nil, fmt.Errorf("%s: %w", tokenizerFile, err)
 	}
 	r := textReader{
