@@ -37,6 +37,9 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
     machines : str, list or None
         The annotators that are models or rules, by name or glob, such as "llm_*". People and
         verified rows then define what is right.
+    label_names : list, dict, data frame or None
+        All the labels, or a dict from them to their descriptions. Texts are matched with what the
+        labels are called, so with this `y` may be left out, or may lack some of the labels.
     text, image, categorical : column, list of columns, or None
         Columns of free text, of image paths, and of numbers or many words that are categories, by
         name or position. A categorical dtype needs no mention, nor does an X that is only texts.
@@ -105,6 +108,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         labels_are: Literal["votes", "consensus", "top"] | None = None,
         mass: float | None = None,
         machines: str | Collection[Hashable] | None = None,
+        label_names: Any = None,
         text: Columns = None,
         image: Columns = None,
         categorical: Columns = None,
@@ -125,6 +129,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.labels_are = labels_are
         self.mass = mass
         self.machines = machines
+        self.label_names = label_names
         self.text = text
         self.image = image
         self.categorical = categorical
@@ -177,7 +182,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
             of `known`. A row that is left out, or is all NaN, has no prediction.
         """
         X = _rows_for(X, y, votes, pred_probs)
-        with self._fitting(X, y, votes) as fitting:
+        with self._fitting(X, y, votes, self.label_names) as fitting:
             self._enhance(fitting, evidence_flags(X, fitting, known, verified, pred_probs))
         return self
 
@@ -211,7 +216,7 @@ class LabelEnhancer(ClassifierMixin, Estimator):  # type: ignore[misc]
         if self.method != "posterior" or self.method_params:
             raise ValueError('a review needs method="posterior", without method_params')
         X, file = _rows_for(X, y, votes, pred_probs), Path(verified).expanduser()
-        with self._fitting(X, y, votes) as unnamed:
+        with self._fitting(X, y, votes, self.label_names) as unnamed:
             fitting = _reviewing.with_ids(X, unnamed)
             evidence = evidence_flags(X, fitting, known, None, pred_probs)
             page = {"port": port, "no_browser": not browser, "no_recode": not self.recode}

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from ._command import Flags, Job, open_job
 from ._datasets import class_column
 from ._inputs import read_labelled
+from ._label_names import read_descriptions, read_with_listed, write_descriptions
 from ._labels import Labels, label_names
 from ._model import Model, StrPath
 from ._no_answer import without_no_answer
@@ -85,16 +86,23 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self.model_
 
     @contextmanager
-    def _fitting(self, X: Any, y: Any, votes: Any) -> Iterator[Fitting]:
-        """Write the data for the body to run the command on, and then keep the model."""
+    def _fitting(self, X: Any, y: Any, votes: Any, listed: Any = None) -> Iterator[Fitting]:
+        """Write the data for the body to run the command on, and then keep the model.
+
+        `listed` is the parameter `label_names`, for an estimator that has it.
+        """
+        descriptions = {} if listed is None else read_descriptions(listed)
         if y is None and votes is None:
             y = class_column(X)
-        if y is None and votes is None:
+        if descriptions:
+            rows, labels = read_with_listed(X, y, votes, self.tag_separator, descriptions)
+        elif y is None and votes is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None; "
                 "give y, or votes"
             )
-        rows, labels = read_labelled(X, y, votes, self.tag_separator)
+        else:
+            rows, labels = read_labelled(X, y, votes, self.tag_separator)
         columns = self._column_roles(rows)
         flags = self._shared_flags()
         flags |= {role: ",".join(chosen) for role, chosen in columns.items() if chosen}
@@ -106,6 +114,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             names = label_names(labels.classes, rows.names)
             data, reading = rows.write(job.folder, columns["image"])
             flags |= {**reading, **labels.write(job.folder, names)}
+            if descriptions:
+                flags |= write_descriptions(job.folder, descriptions, labels.classes, names)
             fitting = Fitting(job, rows, labels, names, data, flags)
             yield fitting
             self._keep(fitting)

@@ -35,6 +35,14 @@ _FEWEST_REPEATING = 5
 _RESERVED_NAMES = ("row", "annotator")
 
 
+class TooFewClassesError(ValueError):
+    """The rows have no class, or only one."""
+
+    def __init__(self, message: str, classes: Any = ()) -> None:
+        super().__init__(message)
+        self.classes = np.asarray(classes, dtype=object)
+
+
 @dataclass(frozen=True)
 class Labels:
     """The labels of rows, or of ballots."""
@@ -184,7 +192,7 @@ def _positions(found: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.intp]:
 
 def _check_classes(classes: NDArray[Any], declared: bool) -> None:
     if len(classes) == 0:
-        raise ValueError("no row has a label")
+        raise TooFewClassesError("no row has a label")
     is_measured = classes.dtype.kind == "f" and not all(value.is_integer() for value in classes)
     if is_measured and not declared:
         raise ValueError(
@@ -192,7 +200,8 @@ def _check_classes(classes: NDArray[Any], declared: bool) -> None:
             'if those are classes, convert them with astype("category")'
         )
     if len(classes) == 1:
-        raise ValueError(f"the labels have only one class, {some(classes)}; at least 2 are needed")
+        message = f"the labels have only one class, {some(classes)}; at least 2 are needed"
+        raise TooFewClassesError(message, classes)
     if len(classes) > _MOST_LABELS:
         raise ValueError(f"the labels have {len(classes)} classes; the limit is {_MOST_LABELS}")
     _warn_of_joined_tags(classes)
