@@ -102,6 +102,9 @@ func (f *Fit) Verify(ctx context.Context, verified *KnownRows) (_ *Result, err e
 	if err := next.in.checkForPosterior(); err != nil {
 		return nil, err
 	}
+	if next.in.Predictions, err = relearnt(ctx, f.in.Predictions, verified); err != nil {
+		return nil, err
+	}
 	if err := next.observe(ctx); err != nil {
 		return nil, err
 	}

@@ -73,7 +73,8 @@ func (f *Fit) Confusion(annotator int) *matrix.Dense {
 	return f.classes.Confusion(annotator)
 }
 
-// AskNext ranks all rows by what one more person's ballot would bring, best first. It is nil under [Top].
+// AskNext ranks all rows by what one more person's ballot would bring, best first. While hardly any
+// row has a label, a varied batch comes first. It is nil under [Top].
 func (f *Fit) AskNext() []Question {
 	if f.classes == nil {
 		return nil
@@ -91,7 +92,7 @@ func (f *Fit) AskNext() []Question {
 		questions[i] = Question{Row: i, Gain: gain, Ballots: int(people[i] + 0.5)}
 	}
 	slices.SortStableFunc(questions, func(a, b Question) int { return cmp.Compare(b.Gain, a.Gain) })
-	return questions
+	return f.in.variedFirst(questions)
 }
 
 // Check scores the fit on held-back ballots. It is nil unless some rows have two ballots or more.

@@ -1,6 +1,7 @@
 package enhance
 
 import (
+	"context"
 	"slices"
 
 	"github.com/clip2le/clip2le/enhance/internal/evidence"
@@ -20,6 +21,25 @@ type Prediction struct {
 	Logits *matrix.Dense
 	// NewRows gives the logits of other rows, or is nil if the predictor cannot be saved.
 	NewRows Scorer
+	// Relearn, unless it is nil, predicts again with other verified rows, which may be nil. [Fit.Verify] calls it.
+	Relearn func(ctx context.Context, verified *KnownRows) (Prediction, error)
+	// Varied, unless it is nil, returns at most count typical rows that are unlike each other and unlike those
+	// in done, best first. [Fit.AskNext] starts with them while hardly any row has a label.
+	Varied func(count int, done []int) []int
+}
+
+// relearnt returns the predictions as they are with the given verified rows.
+func relearnt(ctx context.Context, predictions []Prediction, verified *KnownRows) (_ []Prediction, err error) {
+	predictions = slices.Clone(predictions)
+	for k, p := range predictions {
+		if p.Relearn == nil {
+			continue
+		}
+		if predictions[k], err = p.Relearn(ctx, verified); err != nil {
+			return nil, err
+		}
+	}
+	return predictions, nil
 }
 
 // Scorer gives new rows a logit for each label, from features like those of [Input].

@@ -68,6 +68,7 @@ func (e Evidence) take(rows []int) Evidence {
 	taken := Evidence{Verified: takeKnown(e.Verified, rows), Machines: e.Machines}
 	for _, p := range e.Predictions {
 		p.Logits = p.Logits.Take(rows)
+		p.Relearn, p.Varied = nil, nil // they number the rows as the whole table does
 		taken.Predictions = append(taken.Predictions, p)
 	}
 	return taken

@@ -98,7 +98,11 @@ func (n namePredictions) predict(ctx context.Context, verified *enhance.KnownRow
 		return enhance.Prediction{}, nil, err
 	}
 	result.Prototypes.Columns = n.columns
-	prediction := enhance.Prediction{Name: "the labels' names", Logits: result.Logits, NewRows: result.Prototypes}
+	prediction := enhance.Prediction{Name: "the labels' names", Logits: result.Logits, NewRows: result.Prototypes, Varied: n.predictor.Varied}
+	prediction.Relearn = func(ctx context.Context, verified *enhance.KnownRows) (enhance.Prediction, error) {
+		again, _, err := n.predict(ctx, verified)
+		return again, err
+	}
 	var notes []notice.Note
 	if !result.NamesCount {
 		prediction.Name = "the labels' prototypes"

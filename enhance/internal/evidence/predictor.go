@@ -37,7 +37,7 @@ func (p Predictor) lacks(i int) bool { return p.Scores.Row(i)[0] != p.Scores.Row
 // Those err together, so they share one predictor's weight.
 func (m *Model) gatherPredictors(ctx context.Context, machines *tally) error {
 	if r := m.table.Regression; r != nil {
-		m.predictors = []Predictor{{Regressed: true, share: 1}}
+		m.predictors = []Predictor{{Regressed: true, share: m.regressionShare()}}
 		if err := m.regress(ctx, m.plain.Take(r.Sample)); err != nil {
 			return err
 		}
@@ -50,6 +50,16 @@ func (m *Model) gatherPredictors(ctx context.Context, machines *tally) error {
 		m.predictors = append(m.predictors, machinePredictors(machines, m.plain)...)
 	}
 	return nil
+}
+
+// regressionShare returns the part of the labels that have more than one row. Of the others, the regression's
+// scores cannot be checked and are near the rates, so that in an average they would only blunt the other predictors.
+func (m *Model) regressionShare() float32 {
+	const least = 0.01 // for where it is the only predictor
+	totals := make([]float32, m.labels)
+	kernel.AddColumnSums(totals, m.plain)
+	learnable := len(slices.DeleteFunc(totals, func(rows float32) bool { return rows <= 1 }))
+	return max(float32(learnable)/float32(m.labels), least)
 }
 
 // regress sets the regression's scores from targets, which has a row for each of its sample.
