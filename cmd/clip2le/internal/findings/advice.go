@@ -12,7 +12,7 @@ import (
 func (f *Findings) Advice(r Row) string {
 	best := f.Quoted(r.Best)
 	if r.Confidence > 0 {
-		best += " (" + Percent(r.Confidence) + ")"
+		best += " (" + Percent(r.Confidence) + " chance)"
 	}
 	switch {
 	case r.Origin == enhance.ByUser:

@@ -56,7 +56,7 @@ func (v *view) heldBackCheck() check {
 			"On %s, the squared error is %.3f. Counting each row's other votes has %.3f, and the features alone %.3f. Lower is better.",
 			findings.Count(c.Ballots, "hidden vote", "hidden votes"), ours, shares, features)}
 	case v.fromPeople() && v.Result.Known == nil:
-		return check{unknown, "Self-check", "No row has a second vote to test against, so the weight of a row's own label was guessed. " +
+		return check{unknown, "Self-check", "Too few rows have several votes to test against, so the weight of a row's own label was guessed. " +
 			"A second vote on some rows, given with --votes, would measure it, and the error too."}
 	}
 	return check{}

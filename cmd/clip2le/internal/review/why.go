@@ -2,7 +2,6 @@ package review
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
 )
@@ -48,11 +47,17 @@ func (now state) whyView(row int) (v whyView) {
 	return v
 }
 
-// contenders returns the two labels between which the user most likely has to choose.
+// contenders returns the two labels between which the user most likely has to choose. A tag that is
+// only to be added or removed stands against the likeliest other one.
 func (now state) contenders(r findings.Row) (label, rival int, ok bool) {
-	if pair, ok := now.Pair(r); ok && pair.Given != findings.NoLabel && pair.Instead != findings.NoLabel {
-		return pair.Instead, pair.Given, true
+	var candidates []int
+	if pair, ok := now.Pair(r); ok {
+		candidates = findings.Without([]int{pair.Instead, pair.Given}, []int{findings.NoLabel})
 	}
 	leading := findings.Largest(now.Result.Fit.Chances().Row(r.Index), 2)
-	return leading[0], leading[len(leading)-1], len(slices.Compact(leading)) == 2
+	candidates = append(candidates, findings.Without(leading, candidates)...)
+	if len(candidates) < 2 {
+		return 0, 0, false
+	}
+	return candidates[0], candidates[1], true
 }
