@@ -47,7 +47,11 @@ func (f *Fit) Explainer() *Explainer {
 	if f.in.Blocks == nil {
 		return newExplainer(f.in.Features, f.Chances(), []int{columns}, []float64{1})
 	}
-	return newExplainer(f.in.Features, f.Chances(), f.in.Blocks.Widths, f.BlockWeights())
+	shares := f.BlockWeights()
+	if shares == nil { // there were no labels to weigh them by
+		shares = slices.Repeat([]float64{1}, len(f.in.Blocks.Widths))
+	}
+	return newExplainer(f.in.Features, f.Chances(), f.in.Blocks.Widths, shares)
 }
 
 // newExplainer takes the width of each block of features, and its share in the distances.

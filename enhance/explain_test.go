@@ -2,6 +2,7 @@ package enhance
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"testing"
 
@@ -56,5 +57,18 @@ func TestTheFirstClueIsTheColumnThatTellsTheClasses(t *testing.T) {
 		if c := clues[0]; len(clues) > 2 || c.Column != 1 || c.LogOdds > 0 != (row%2 == 1) || c.Typical < 7 || c.RivalTypical > 1 {
 			t.Errorf("row %d: got %+v", row, clues)
 		}
+	}
+}
+
+func TestATableWithoutLabelsIsOfClassesAndCanBeExplained(t *testing.T) {
+	features, chances := twoClasses()
+	unknown := matrix.FromRows(slices.Repeat([][]float32{{float32(math.NaN()), float32(math.NaN())}}, features.Rows))
+	in := Input{Features: features, Labels: unknown, Blocks: &Blocks{Widths: []int{4, 2}}, Predictions: []Prediction{{Name: "a model", Logits: chances}}}
+	fit := testkit.Must(Posterior{}.Enhance(t.Context(), in)).Fit
+	if kind, _ := fit.LabelsAre(); kind != Consensus || len(fit.AskNext()) != features.Rows {
+		t.Errorf("got %s, and %d rows to ask about", kind, len(fit.AskNext()))
+	}
+	if nearest := fit.Explainer().Nearest(0, 3); len(nearest) != 3 || nearest[0]%2 != 0 {
+		t.Errorf("got %v", nearest)
 	}
 }
