@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/notice"
 	"github.com/clip2le/clip2le/votes"
@@ -48,14 +49,21 @@ func estimatePrevalence(in Input, chances, predicted *matrix.Dense, tags bool) *
 		return p
 	}
 	s := newSurvey(predicted, rows)
-	// People make mistakes too. The model mends them only as far as its assumptions hold, so the interval covers both readings.
-	asAnswered, asMended := s.estimate(answers), s.estimate(chances.Take(rows))
-	if !tags {
-		sumToOne(asMended)
+	// People make mistakes too. A mended reading holds only as far as its assumptions do, so the interval reaches the other.
+	asAnswered, mended := s.estimate(answers), chances.Take(rows)
+	chosen, other := s.estimate(mended), asAnswered
+	if in.Machines != nil {
+		// The model mends people's answers toward the machines', which would bring their bias back.
+		chosen, other = asAnswered, chosen
+		if !tags {
+			other = withoutSlips(asAnswered, slipRate(answers, mended))
+		}
 	}
-	for j, mended := range asMended {
-		answered := asAnswered[j]
-		p.Shares = append(p.Shares, Share{mended.Share, min(mended.Share, mended.Low, answered.Low), max(mended.Share, mended.High, answered.High)})
+	if !tags {
+		sumToOne(chosen)
+	}
+	for j, c := range chosen {
+		p.Shares = append(p.Shares, c.reaching(other[j].Share))
 	}
 	switch {
 	case len(rows) == chances.Rows:
@@ -67,6 +75,34 @@ func estimatePrevalence(in Input, chances, predicted *matrix.Dense, tags bool) *
 			"that people answered are a random sample of all %d; verified rows do not count as one", len(rows), chances.Rows))
 	}
 	return p
+}
+
+// reaching widens the interval toward another reading of the share. The doubt between the two readings and the
+// error of sampling are independent, so their squares add.
+func (s Share) reaching(other float64) Share {
+	below := math.Hypot(s.Share-s.Low, max(s.Share-other, 0))
+	above := math.Hypot(s.High-s.Share, max(other-s.Share, 0))
+	return Share{s.Share, max(s.Share-below, 0), min(s.Share+above, 1)}
+}
+
+// slipRate returns the share of the people's answers that the model takes to be wrong.
+func slipRate(answers, chances *matrix.Dense) float64 {
+	var right float64
+	for i := range answers.Rows {
+		right += float64(kernel.Dot(answers.Row(i), chances.Row(i)))
+	}
+	return 1 - right/float64(answers.Rows)
+}
+
+// withoutSlips undoes wrong answers that go to every other class alike, and so flatten the shares.
+// For two classes it is the correction of Rogan and Gladen.
+func withoutSlips(shares []Share, slips float64) (undone []Share) {
+	toEach := slips / float64(len(shares)-1)
+	kept := max(1-slips-toEach, math.SmallestNonzeroFloat32) // Answers that say nothing leave the share open.
+	for _, s := range shares {
+		undone = append(undone, Share{Share: min(max((s.Share-toEach)/kept, 0), 1)})
+	}
+	return undone
 }
 
 // peoplesSample returns the rows that people answered or that are known, and the people's own verdict on each.

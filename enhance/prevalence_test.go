@@ -117,3 +117,20 @@ func TestPrevalenceOfTagsCountsRowsWithoutAny(t *testing.T) {
 		t.Errorf("got %+v", p)
 	}
 }
+
+func TestPrevalenceHoldsWithTheFittedModelAndNoisyPeople(t *testing.T) {
+	const draws = 30
+	for _, accuracy := range []float64{1, 0.9} {
+		held := 0
+		for seed := range uint64(draws) {
+			s := newBiasedStudy(seed, 1000, 150, accuracy)
+			if s.holds(testkit.Must(Posterior{}.Enhance(t.Context(), s.in)).Fit.Prevalence()) {
+				held++
+			}
+		}
+		// Honest intervals miss more than four of 30 in under 2% of such series.
+		if held < draws-4 {
+			t.Errorf("with people right at %g, %d of %d intervals hold the share", accuracy, held, draws)
+		}
+	}
+}
