@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/clip2le/clip2le/notice"
+	"github.com/clip2le/clip2le/votes"
 )
 
 // The kinds of the notes on the evidence.
@@ -51,12 +52,29 @@ func (f *Fit) describeWeight() {
 	case f.classes.MeasuredRows() > 0:
 		f.sharpness = Measured
 		note = notice.Notef(NoteSharpness, "the weight of a row's own ballots was measured on %d rows with two or more", f.classes.MeasuredRows())
+	case hasSecondVotes(f.ballots()):
+		f.sharpness = Guessed
+		note = notice.Notef(NoteSharpness, "the weight of a row's own ballots was guessed, since too few rows have several to measure it on").Trying("known", "")
 	default:
 		f.sharpness = Guessed
 		note = notice.Notef(NoteSharpness, "the weight of a row's own label was guessed from how well the features predict the labels; "+
 			"a second vote on some rows would measure it").Trying("votes", "").Trying("known", "")
 	}
 	f.notes = append(f.notes, note)
+}
+
+// hasSecondVotes reports whether any row has more than one vote. The ballots may be nil.
+func hasSecondVotes(b *votes.Ballots) bool {
+	if b == nil {
+		return false
+	}
+	people := map[int32]float32{}
+	for k, i := range b.Row {
+		if people[i] += b.People(k); people[i] >= 2 {
+			return true
+		}
+	}
+	return false
 }
 
 // fittedNotes warns of each of the user's predictions that agrees with nearly every label.

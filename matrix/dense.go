@@ -1,6 +1,10 @@
 package matrix
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/clip2le/clip2le/internal/memory"
+)
 
 // Dense is a matrix that stores every value, row after row with no gaps.
 type Dense struct {
@@ -8,8 +12,10 @@ type Dense struct {
 	Data       []float32
 }
 
-// NewDense returns a matrix of zeros.
+// NewDense returns a matrix of zeros. If the memory for it is lacking, it panics with an error
+// of the kind "too-large", which the functions that take a context return.
 func NewDense(rows, cols int) *Dense {
+	memory.Reserve(memory.Floats(rows, cols))
 	return &Dense{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
 }
 
@@ -72,6 +78,7 @@ func (d *Dense) Take(rows []int) *Dense {
 
 // Clone returns a copy.
 func (d *Dense) Clone() *Dense {
+	memory.Reserve(memory.Floats(d.Rows, d.Cols))
 	return &Dense{Rows: d.Rows, Cols: d.Cols, Data: slices.Clone(d.Data)}
 }
 
@@ -79,7 +86,7 @@ func (d *Dense) Clone() *Dense {
 // The values are unspecified afterwards.
 func (d *Dense) Resize(rows, cols int) {
 	if cap(d.Data) < rows*cols {
-		d.Data = make([]float32, rows*cols)
+		d.Data = NewDense(rows, cols).Data
 	}
 	d.Rows, d.Cols, d.Data = rows, cols, d.Data[:rows*cols]
 }

@@ -112,7 +112,7 @@ var sharpnessText = map[enhance.Sharpness]string{
 	enhance.Inferred: "inferred from the counts of positive labels",
 	enhance.Bounded:  "only bounded by the counts of positive labels; --known fits it to a few true rows",
 	enhance.Measured: "set by the weight of a row's own ballots, which was measured on the rows that have several",
-	enhance.Guessed:  "set by a guess at the weight of a row's own label; a second vote on some rows would measure it",
+	enhance.Guessed:  "set by a guess at the weight of a row's own label, since too few rows have several votes to measure it on",
 	enhance.Known:    "fitted to the known rows",
 }
 

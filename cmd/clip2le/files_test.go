@@ -2,11 +2,13 @@ package main
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/clip2le/clip2le/dataset"
 	"github.com/clip2le/clip2le/export"
+	"github.com/clip2le/clip2le/internal/memory"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/pipeline"
 )
@@ -86,5 +88,25 @@ func TestAModelKeepsAColumnsOffset(t *testing.T) {
 	}
 	if got := float64(matrix.ToDense(arranged.Features).Data[0]) + model.Info().Schema.Features[0].Offset; got != 1_700_000_092 {
 		t.Errorf("the first time became %f", got)
+	}
+}
+
+func TestAPilotOfFewRowsIsNotAskedForASecondVote(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putLines(t, "votes.csv", "id,worker,label\n", 63, func(k int) string { return fmt.Sprintf("%d,w%d,c%d", k/9, k%9, (k/9+k%9/8)%3) })
+	if o := mustRunLine(t, "enhance votes.csv -o soft.csv"); strings.Contains(o.stdout+o.stderr, "second vote") {
+		t.Errorf("nine votes a row gave:\n%s%s", o.stdout, o.stderr)
+	}
+}
+
+func TestAJobThatOutgrowsItsEstimateIsRefusedInOneLine(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putLines(t, "votes.csv", "id,worker,label\n", 6000, func(k int) string { return fmt.Sprintf("%d,w%d,c%d", k/3, k%50, (k/3+k%3/2*7)%1200) })
+	var held runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&held)
+	defer memory.Pretend(int64(held.HeapAlloc) + 50e6)() // The labels take 10 MB, and the model of the people far more.
+	if o := runLine(t, "enhance votes.csv -o soft.npy"); o.status != exitFailure || !strings.Contains(o.stderr, "would need") || strings.Contains(o.stderr, "goroutine") {
+		t.Errorf("status %d\n%s", o.status, o.stderr)
 	}
 }

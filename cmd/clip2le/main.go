@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/clip2le/clip2le/internal/parallel"
 )
 
 func main() {
@@ -29,7 +31,10 @@ func (a *app) run(ctx context.Context) int {
 	root.SetArgs(a.args)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	err := root.ExecuteContext(ctx)
+	err := func() (err error) {
+		defer parallel.Recover(&err)
+		return root.ExecuteContext(ctx)
+	}()
 	a.clearBar()
 	switch {
 	case err == nil:

@@ -25,9 +25,16 @@ func (e *PanicError) Error() string {
 func (e *PanicError) Unwrap() error { return notice.Errorf(Fault, "%v", e.Value) }
 
 // Recover turns a panic into a [*PanicError] in err. An exported function that starts long work defers it.
+// A matrix that was refused for lack of memory is no fault, and gives its own error.
 func Recover(err *error) {
-	if value := recover(); value != nil {
-		*err = asPanicError(value)
+	value := recover()
+	if value == nil {
+		return
+	}
+	fault := asPanicError(value)
+	*err = fault
+	if refusal, ok := fault.Value.(*notice.Error); ok && refusal.Kind == notice.TooLarge {
+		*err = refusal
 	}
 }
 
