@@ -84,6 +84,9 @@ func (m *Model) fitWithNoise(ctx context.Context, c calibration, n noise, rows [
 // fitLoneLabels fits the calibration and the source, and sets the prediction.
 func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 	start := m.pooled()
+	if m.table.Consensus && len(m.predictors) > 0 {
+		start.separation = separationWeight
+	}
 	rows := m.teachingRows(start)
 	t := m.termsOn(start, rows)
 	// Labels are mostly right, and the others follow the labels' rates. Or else many were replaced by any label alike.

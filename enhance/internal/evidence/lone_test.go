@@ -69,6 +69,16 @@ func TestMistakesAreMendedAndCountedWhereTheFeaturesShowThem(t *testing.T) {
 	}
 }
 
+func TestAFewFlipsAmongSeparateClassesAreMended(t *testing.T) {
+	for seed := range uint64(4) {
+		w := newWorld(600, even(2), 8, seed)
+		m := w.ask(1, w.careful(0.95)).fit(t, Table{Consensus: true})
+		if r, right := w.review(m), w.accuracy(m.Chances()); right < 0.99 {
+			t.Errorf("seed %d: %+v, and %.3f are right", seed, r, right)
+		}
+	}
+}
+
 func TestVerifyingTheWorstRowsDoesNoHarm(t *testing.T) {
 	w := newWorld(600, even(5), 2.5, 4)
 	w.ask(1, w.careful(0.7))

@@ -63,6 +63,9 @@ const (
 	// The deviations of the logit of where a mistake goes: to one label, and from one to another. The latter
 	// is wide, since some pairs are never confused, and a narrow prior would read that as few mistakes in all.
 	answerDoubt, pairDoubt = 0.7, 1.2
+	// separationWeight is the gain, in nats, for each factor of e by which a consensus's prediction gets sharper. Where the features
+	// level off, labels in error explain that as well as classes that overlap evenly would, and are far more common.
+	separationWeight = 3
 	// separated is the mean chance of the predicted class from which the features count as separating the
 	// classes. Below it, a swap of two labels cannot be told from rows that honestly lie between them.
 	separated = 0.85
