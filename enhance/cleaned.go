@@ -54,10 +54,10 @@ func (f *Fit) judged(ctx context.Context) (_ judge, err error) {
 	}
 	var fitted judge
 	if f.HasTags() {
-		fitted, err = evidence.FitTags(ctx, f.tagTable())
+		fitted, err = f.fitTags(ctx)
 	} else {
 		table := f.evidenceTable()
-		table.Regression = f.regressionOnFeatures()
+		table.Regression = onFeatures(f.regression)
 		fitted, err = evidence.Fit(ctx, table)
 	}
 	if err == nil {

@@ -21,22 +21,28 @@ const (
 	Guessed Sharpness = "guessed"
 )
 
-// observeEvidence fits the model for [Votes] or [Consensus]. It keeps a regression that is there, if that is on the same rows.
+// observeEvidence fits the model for [Votes] or [Consensus].
 func (f *Fit) observeEvidence(ctx context.Context) (err error) {
 	table := f.evidenceTable()
 	targets, weights := table.Targets()
-	if f.regression == nil || !sameRowsLabelled(f.regression.Data.Labels, targets) {
-		if err := f.regress(ctx, targets, weights); err != nil {
-			return err
-		}
+	if f.regression, err = f.regressionOn(ctx, targets, weights); err != nil {
+		return err
 	}
-	table.Regression = f.regressionOnFeatures()
+	table.Regression = onFeatures(f.regression)
 	if f.classes, err = evidence.Fit(ctx, table); err != nil {
 		return err
 	}
 	f.observation = finishedEvidence{f.classes, f.in}
 	f.describeEvidence()
 	return nil
+}
+
+// regressionOn returns a regression on the rows that have targets. That is the fit's own, if it has one on the same rows.
+func (f *Fit) regressionOn(ctx context.Context, targets *matrix.Dense, weights []float32) (*regression.Model, error) {
+	if f.regression != nil && sameRowsLabelled(f.regression.Data.Labels, targets) {
+		return f.regression, nil
+	}
+	return f.regress(ctx, targets, weights)
 }
 
 func sameRowsLabelled(a, b *matrix.Dense) bool {
@@ -48,12 +54,12 @@ func sameRowsLabelled(a, b *matrix.Dense) bool {
 	return true
 }
 
-// regressionOnFeatures returns the regression that may judge a row's labels, or nil if it has no features.
-func (f *Fit) regressionOnFeatures() *regression.Model {
-	if _, columns := f.regression.Data.Features.Dims(); columns == 0 {
+// onFeatures returns the part of a regression that may judge a row's labels, or nil if it has no features.
+func onFeatures(model *regression.Model) *regression.Model {
+	if _, columns := model.Data.Features.Dims(); columns == 0 {
 		return nil
 	}
-	return f.regression.WithoutCodes()
+	return model.WithoutCodes()
 }
 
 // ballots returns the ballots that count one by one, or nil if only each row's labels do.
@@ -96,17 +102,28 @@ func (f *Fit) evidenceTable() evidence.Table {
 	return table
 }
 
-// tagTable returns the input as the model of tags takes it.
-func (f *Fit) tagTable() evidence.TagTable {
+// fitTags fits the model of tags to the input.
+func (f *Fit) fitTags(ctx context.Context) (*evidence.Tags, error) {
 	table := evidence.TagTable{Cells: f.in.Labels, VerifiedTags: f.in.Verified.byRow()}
-	table.Table = evidence.Table{Rows: f.in.Labels.Rows, Ballots: f.ballots(), Consensus: f.kind != Votes, Regression: f.regressionOnFeatures()}
+	table.Table = evidence.Table{Rows: f.in.Labels.Rows, Ballots: f.ballots(), Consensus: f.kind != Votes}
 	if table.Ballots != nil {
 		table.Machines = f.in.Machines
 	}
 	for _, p := range f.in.Predictions {
 		table.Predictors = append(table.Predictors, p.ofTags())
 	}
-	return table
+	// A row without any tag has no shares, so the soft labels' regression left it out. But it shows which tags are absent.
+	model, err := f.regressionOn(ctx, table.Targets(), nil)
+	if err != nil {
+		return nil, err
+	}
+	table.Regression = onFeatures(model)
+	if model, ok := f.observation.(finishedTop); ok {
+		if table.Misplaced, err = model.Misplaced(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return evidence.FitTags(ctx, table)
 }
 
 // byRow returns a copy of each row's values. k may be nil.

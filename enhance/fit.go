@@ -74,7 +74,7 @@ func (p Posterior) fit(ctx context.Context, in Input) (*Fit, error) {
 
 // regress fits the regression, with the settings that best predict labels: the input's own, or shares of votes.
 // weights says how much each row counts, or is nil.
-func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float32) (err error) {
+func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float32) (*regression.Model, error) {
 	data := regression.Data{Features: f.in.Features, Labels: labels, Weights: weights, Seed: f.in.Seed, Checked: f.in.Checked}
 	if f.kind != Top && !slices.ContainsFunc(labels.Data, labelcell.Known) {
 		data.Features = matrix.NewDense(labels.Rows, 0) // with nothing to learn from, it would only cost time
@@ -89,8 +89,7 @@ func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float
 	if f.in.Codes != nil && f.kind == Top {
 		data.Codes = f.in.Codes.Feature
 	}
-	f.regression, err = regression.Fit(ctx, data)
-	return err
+	return regression.Fit(ctx, data)
 }
 
 // Verify returns the result with other verified rows in place of the input's. They may be nil. It keeps the

@@ -16,7 +16,7 @@ const (
 )
 
 // observeTop fits the regression and the observation model for [Top].
-func (f *Fit) observeTop(ctx context.Context) error {
+func (f *Fit) observeTop(ctx context.Context) (err error) {
 	in, mass := f.in, f.mass
 	if in.Verified != nil {
 		in.Labels = in.Labels.Clone()
@@ -24,7 +24,7 @@ func (f *Fit) observeTop(ctx context.Context) error {
 			copy(in.Labels.Row(i), labels)
 		}
 	}
-	if err := f.regress(ctx, in.Labels, nil); err != nil {
+	if f.regression, err = f.regress(ctx, in.Labels, nil); err != nil {
 		return err
 	}
 	model, err := top.Fit(ctx, f.regression, float32(min(max(mass, massMargin), 1-massMargin)))

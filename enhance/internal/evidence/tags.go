@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/progress"
@@ -22,6 +23,9 @@ type TagTable struct {
 	Cells *matrix.Dense
 	// VerifiedTags holds the 0/1 labels that the user has checked, by row.
 	VerifiedTags map[int][]float32
+	// Misplaced holds for each row the chance that its whole set of tags is not its own, or is nil.
+	// Such a row's tags say nothing, so it is left with its prediction.
+	Misplaced []float32
 }
 
 // The classes of one tag.
@@ -29,8 +33,9 @@ const absent, present = 0, 1
 
 // Tags holds the posterior of each row's tags. It is safe for concurrent use.
 type Tags struct {
-	verified map[int][]float32
-	// chances holds the chance of each tag, as if no row were verified, and withoutPeople that by the predictors and machines.
+	verified  map[int][]float32
+	misplaced []float32
+	// chances holds the chance of each tag, as if no row were verified or misplaced, and withoutPeople that by the predictors and machines.
 	chances, withoutPeople *matrix.Dense
 }
 
@@ -39,13 +44,16 @@ func FitTags(ctx context.Context, t TagTable) (*Tags, error) {
 	rows, labels := t.Cells.Dims()
 	predictors := t.Predictors
 	if r := t.Regression; r != nil {
-		scores, err := r.All(ctx, labelcell.Filled(t.tickRates().Take(r.Sample)))
+		scores, err := r.All(ctx, labelcell.Filled(t.Targets().Take(r.Sample)))
 		if err != nil {
 			return nil, err
 		}
 		predictors = slices.Concat([]Predictor{{Scores: scores, Regressed: true}}, predictors)
 	}
-	tags := &Tags{t.VerifiedTags, matrix.NewDense(rows, labels), matrix.NewDense(rows, labels)}
+	if t.Misplaced == nil {
+		t.Misplaced = make([]float32, rows)
+	}
+	tags := &Tags{t.VerifiedTags, t.Misplaced, matrix.NewDense(rows, labels), matrix.NewDense(rows, labels)}
 	if err := progress.Step(ctx, "weighing the tags", 0, 0); err != nil {
 		return nil, err
 	}
@@ -58,8 +66,8 @@ func FitTags(ctx context.Context, t TagTable) (*Tags, error) {
 	})
 }
 
-// tickRates returns the share of each row's people who ticked each label, or NaN where that is unknown.
-func (t TagTable) tickRates() *matrix.Dense {
+// Targets returns what the regression is to predict: the share of each row's people who ticked each label, or NaN where that is unknown.
+func (t TagTable) Targets() *matrix.Dense {
 	rates := labelcell.Rounded(t.Cells)
 	if t.Ballots != nil {
 		tally, _ := t.tallies()
@@ -101,7 +109,8 @@ func (t TagTable) question(label int, predictors []Predictor) Table {
 		answer(slices.Contains(ticked, int32(label)))
 	}
 	for i := 0; t.Ballots == nil && i < t.Rows; i++ {
-		if cell := t.Cells.Row(i)[label]; labelcell.Known(cell) {
+		// Misplaced rows would count a second time, as a higher rate of forgotten and extra tags.
+		if cell := t.Cells.Row(i)[label]; labelcell.Known(cell) && t.Misplaced[i] < 0.5 {
 			q.Ballots.Row = append(q.Ballots.Row, int32(i))
 			answer(labelcell.Positive(cell))
 		}
@@ -136,6 +145,9 @@ func (t *Tags) record(label int, m *Model) {
 // Chances returns a new matrix with the chance of each row's tags.
 func (t *Tags) Chances() *matrix.Dense {
 	chances := t.chances.Clone()
+	for i, misplaced := range t.misplaced {
+		kernel.Axpby(chances.Row(i), 1-misplaced, chances.Row(i), misplaced, t.withoutPeople.Row(i))
+	}
 	for i, tags := range t.verified {
 		copy(chances.Row(i), tags)
 	}
@@ -147,24 +159,20 @@ func (t *Tags) WithoutPeople() *matrix.Dense { return t.withoutPeople }
 
 // Verdict judges row i, whose given tags are the positive cells.
 func (t *Tags) Verdict(i int, cells []float32) Verdict {
-	const surest = 1e-7 // the nearest to 0 or 1 that a float32 chance can be trusted
-	v := Verdict{Best: []int{}, Confidence: 1, LogOdds: Unlabelled}
-	var logRight float64
-	wrongs := make([]float64, len(cells))
+	v := Verdict{Best: []int{}, LogOdds: Unlabelled}
+	misplaced := float64(t.misplaced[i])
+	wrongs, best := make([]float64, len(cells)), make([]float32, len(cells))
 	for label, cell := range cells {
-		chance := min(max(float64(t.chances.Row(i)[label]), surest), 1-surest)
-		v.Confidence *= max(chance, 1-chance)
+		chance := (1-misplaced)*float64(t.chances.Row(i)[label]) + misplaced*float64(t.withoutPeople.Row(i)[label])
 		if chance > 0.5 {
-			v.Best = append(v.Best, label)
+			v.Best, best[label] = append(v.Best, label), 1
 		}
-		if !labelcell.Known(cell) {
-			continue
-		}
-		wrongs[label] = chance
-		if labelcell.Positive(cell) {
+		switch {
+		case labelcell.Positive(cell):
 			wrongs[label] = 1 - chance
+		case labelcell.Negative(cell):
+			wrongs[label] = chance
 		}
-		logRight += math.Log1p(-wrongs[label])
 		if wrongs[label] > 0.5 {
 			v.Doubted = append(v.Doubted, label)
 		}
@@ -172,13 +180,35 @@ func (t *Tags) Verdict(i int, cells []float32) Verdict {
 	slices.SortStableFunc(v.Doubted, func(a, b int) int { return cmp.Compare(wrongs[b], wrongs[a]) })
 	// Small doubts about many tags add up, but leave nothing to review.
 	v.Suggested, v.Contested = v.Best, v.Doubted != nil
-	if logRight < 0 {
-		v.ChanceWrong = -math.Expm1(logRight)
-		v.LogOdds = math.Log(v.ChanceWrong) - logRight
+	v.Confidence = t.chanceOfSet(i, best)
+	if labelcell.Labelled(cells) {
+		right := t.chanceOfSet(i, cells)
+		v.ChanceWrong = 1 - right
+		v.LogOdds = math.Log(v.ChanceWrong / (right + tiny*tiny))
 	}
 	if tags, verified := t.verified[i]; verified {
 		v.Best, v.Confidence, v.Doubted = labelcell.Positives(tags), 1, nil
 		v.Suggested = v.Best
 	}
 	return v
+}
+
+// chanceOfSet returns the chance that row i has just the tags of the known cells.
+func (t *Tags) chanceOfSet(i int, cells []float32) float64 {
+	product := func(chances []float32) float64 {
+		const surest = 1e-7 // the nearest to 0 or 1 that a float32 chance can be trusted
+		all := 1.0
+		for label, cell := range cells {
+			chance := min(max(float64(chances[label]), surest), 1-surest)
+			switch {
+			case labelcell.Positive(cell):
+				all *= chance
+			case labelcell.Negative(cell):
+				all *= 1 - chance
+			}
+		}
+		return all
+	}
+	misplaced := float64(t.misplaced[i])
+	return (1-misplaced)*product(t.chances.Row(i)) + misplaced*product(t.withoutPeople.Row(i))
 }
