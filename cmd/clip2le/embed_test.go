@@ -46,7 +46,7 @@ func TestCompareRanksTextModels(t *testing.T) {
 	}
 	putFile(t, "reviews.csv", reviews)
 	whole, short := tiny.Text(t), tiny.Text(t)
-	tiny.Write(t, short, "sentence_bert_config.json", `{"max_seq_length": 3}`)
+	tiny.Write(t, short, "config_sentence_transformers.json", `{"truncate_dim": 1}`)
 	s := jsonOfLine(t, "compare reviews.csv --text review --labels mood --text-model "+short+","+whole)
 	if s["best"] != whole || !strings.HasSuffix(s["verdict"].(string), "is best, by more than noise.") || len(s["variants"].([]any)) != 3 {
 		t.Errorf("summary %v", s)

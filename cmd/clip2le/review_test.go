@@ -86,7 +86,7 @@ func TestReviewPrintsItsAddressOpensItAndEndsWellAtCtrlC(t *testing.T) {
 		t.Errorf("exit status %d", got)
 	}
 	mustRunLine(t, "enhance songs.csv --labels last:6 --id song --no-recode --verified checked.csv --cleaned cleaned.csv")
-	if written := strings.Split(fileText(t, "cleaned.csv"), "\n"); len(downloaded) != len(written) || downloaded[1] != written[1] || !strings.Contains(written[1], "sad;tense") {
+	if written := strings.Split(fileText(t, "cleaned.csv"), "\n"); len(downloaded) != len(written) || downloaded[1] != written[1] || !strings.Contains(written[1], "sad;tender") {
 		t.Errorf("downloaded %q, and enhance wrote %q", downloaded[:2], written[:2])
 	}
 }
