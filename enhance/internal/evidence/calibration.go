@@ -30,8 +30,6 @@ type calibration struct {
 	rates  []float32
 	// spread is the size of the first predictor's distances from the rates, which are coupled in that unit.
 	spread float32
-	// separation is the weight of [separationLoss] in its fit.
-	separation float32
 }
 
 // newCalibration returns the calibration that takes the predictors at their word, and averages their logits.
@@ -159,13 +157,13 @@ func (m *Model) distinctRows() []int {
 // evidenceLoss returns the negative log-posterior of c's parameters. weigh sets the likelihood of the k-th of the rows.
 // seen, unless it is nil, is told the chances that follow for that row.
 func (c *calibration) evidenceLoss(t terms, weigh func(l *likelihood, k int), seen func(k int, chances []float32)) objective {
-	var predicted, bySeparation matrix.Dense
+	var predicted, byClusters matrix.Dense
 	l, chances := newLikelihood(len(c.rates)), make([]float32, len(c.rates))
 	return func(params, grad []float32) (loss float64) {
 		s := c.with(params)
 		s.apply(&predicted, t)
-		if c.separation > 0 {
-			loss = separationLoss(&bySeparation, &predicted, c.separation)
+		if t.clusters != nil {
+			loss = t.clusters.loss(&byClusters, &predicted)
 		}
 		for k := range predicted.Rows {
 			weigh(l, k)
@@ -175,28 +173,11 @@ func (c *calibration) evidenceLoss(t terms, weigh func(l *likelihood, k int), se
 			}
 			addScaled(predicted.Row(k), -1, chances) // the row becomes the gradient by its logits
 		}
-		if c.separation > 0 {
-			kernel.Add(predicted.Data, predicted.Data, bySeparation.Data)
+		if t.clusters != nil {
+			kernel.Add(predicted.Data, predicted.Data, byClusters.Data)
 		}
 		return loss + s.backward(grad, t, &predicted)
 	}
-}
-
-// separationLoss returns weight times the logarithm of the rows' mean entropy, and sets grad to its gradient by their logits.
-// As a prior, it holds that classes may be as separable as can be (Grandvalet and Bengio, 2004).
-func separationLoss(grad, predicted *matrix.Dense, weight float32) float64 {
-	const leastEntropy = 0.01 // about one row in a thousand misplaced; sharper predictions gain nothing more
-	*grad = *logsOf(predicted)
-	rows := float32(max(predicted.Rows, 1))
-	mean := leastEntropy - kernel.Dot(predicted.Data, grad.Data)/rows
-	for i := range predicted.Rows {
-		logs := grad.Row(i)
-		entropy := -kernel.Dot(predicted.Row(i), logs)
-		for j, chance := range predicted.Row(i) {
-			logs[j] = -weight / (mean * rows) * chance * (logs[j] + entropy)
-		}
-	}
-	return float64(weight * log(mean))
 }
 
 // calibrate fits c to the evidence as the sources now weigh it.

@@ -26,11 +26,12 @@ func TestGradients(t *testing.T) {
 	w.ask(1, w.careful(0.7)).ask(2, w.sometimes(0.2, w.careful(0.7)))
 	m := w.fit(t, Table{Verified: map[int]int{3: 1}})
 	c := m.pooled()
-	c.separation = separationWeight
 	rows := m.teachingRows(c)
+	terms := m.termsOn(c, rows)
+	terms.clusters = m.clustersOf(terms)
 	for _, pairs := range []float32{0, pairDoubt} {
 		n := noise{centre: skilled(0.6, c.rates), levelDoubt: 1.5, pairDoubt: pairs, reluctance: 2}
-		checkGradient(t, "calibration and noise", len(c.params)+n.size(), m.loneLoss(c, n, rows, m.termsOn(c, rows)))
+		checkGradient(t, "calibration and noise", len(c.params)+n.size(), m.loneLoss(c, n, rows, terms))
 	}
 	questions, _ := m.ballotQuestions()
 	checkGradient(t, "shares", len(m.shares.centre.params)+1, m.shares.loss(m.holdBack(questions)))

@@ -84,17 +84,17 @@ func (m *Model) fitWithNoise(ctx context.Context, c calibration, n noise, rows [
 // fitLoneLabels fits the calibration and the source, and sets the prediction.
 func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 	start := m.pooled()
-	if m.table.Consensus && len(m.predictors) > 0 {
-		start.separation = separationWeight
-	}
 	rows := m.teachingRows(start)
 	t := m.termsOn(start, rows)
+	if m.table.Consensus && len(m.predictors) > 0 && len(rows) > 0 && m.labels <= mostCoupledLabels {
+		t.clusters = m.clustersOf(t)
+	}
 	// Labels are mostly right, and the others follow the labels' rates. Or else many were replaced by any label alike.
 	fit := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-consensusNoise, start.rates), levelDoubt: consensusLevelDoubt, reluctance: soundReluctance}, rows, t)
 	if m.table.Consensus && len(m.predictors) > 0 {
 		even := slices.Repeat([]float32{1 / float32(m.labels)}, m.labels)
 		corrupted := m.fitWithNoise(ctx, *start, noise{centre: skilled(1-corruptedNoise, even), levelDoubt: consensusLevelDoubt}, rows, t)
-		if corrupted.loss < fit.loss-substantial {
+		if corrupted.loss < fit.loss-decisive {
 			fit = corrupted
 		}
 	}

@@ -79,6 +79,16 @@ func TestAFewFlipsAmongSeparateClassesAreMended(t *testing.T) {
 	}
 }
 
+func TestClustersShowNoiseThatTheLabelsAloneLeaveOpen(t *testing.T) {
+	for seed := range uint64(6) {
+		w := newWorld(600, even(2), 2, seed)
+		m := w.ask(1, w.careful(0.8)).fit(t, Table{Consensus: true})
+		if r := w.review(m); math.Abs(r.expected/float64(r.wrong)-1) > 0.35 {
+			t.Errorf("seed %d: %+v", seed, r)
+		}
+	}
+}
+
 func TestVerifyingTheWorstRowsDoesNoHarm(t *testing.T) {
 	w := newWorld(600, even(5), 2.5, 4)
 	w.ask(1, w.careful(0.7))

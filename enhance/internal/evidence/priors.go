@@ -63,17 +63,16 @@ const (
 	// The deviations of the logit of where a mistake goes: to one label, and from one to another. The latter
 	// is wide, since some pairs are never confused, and a narrow prior would read that as few mistakes in all.
 	answerDoubt, pairDoubt = 0.7, 1.2
-	// separationWeight is the gain, in nats, for each factor of e by which a consensus's prediction gets sharper. Where the features
-	// level off, labels in error explain that as well as classes that overlap evenly would, and are far more common.
-	separationWeight = 3
+	// clusterTrust is what clusters in the scores gain, in nats, for each factor of e by which they are clearer. It lets
+	// them choose among fits that explain the labels about equally well, and never overrule the labels.
+	clusterTrust = 3
 	// separated is the mean chance of the predicted class from which the features count as separating the
 	// classes. Below it, a swap of two labels cannot be told from rows that honestly lie between them.
 	separated = 0.85
 	// noConsensus is the share of labels given at random from which they are rather single people's, and swaps are expected.
 	noConsensus = 0.15
-	// A spoilt table must gain substantial in log-posterior over a sound one, and swaps decisive: the odds
-	// of 20 and of 150 that Kass and Raftery (1995) call strong and very strong.
-	substantial, decisive = 3, 5
+	// decisive is what a spoilt table, or swaps, must gain in log-posterior over a sound one. That is odds of 150.
+	decisive = 5
 	// lonePanelShare is the share of a person's ballots that follow the panel, where nobody else checks them.
 	lonePanelShare = 0.8
 	// rarityOdds is the least odds of a row's only answer against any other, where nothing else is known of the row.

@@ -24,6 +24,8 @@ type softmax struct {
 type terms struct {
 	weighted []*matrix.Dense
 	coupled  *matrix.Dense
+	// clusters is nil unless the terms' own spread counts in a calibration's fit.
+	clusters *clusters
 }
 
 func (t terms) take(rows []int) terms {
