@@ -100,6 +100,13 @@ func TestLinesThatOnlyMakeSpaceAreNoRows(t *testing.T) {
 	}
 }
 
+func TestOneColumnMayHoldAWordAndANumber(t *testing.T) {
+	table := load(t, file(t, "a.csv", "grade\nlevel 1\nlevel 2\nlevel 1\nlevel 2\nlevel 1\nlevel 2\n"), Options{LabelsOptional: true})
+	wantEqual(t, "the features", strings.Join(table.Schema.Features.EncodedNames(), ","), "grade=level 1,grade=level 2")
+	titled := load(t, file(t, "a.txt", "results\n1 2 3\n4 5 6\n7 8 0\n"), Options{LabelsOptional: true})
+	wantEqual(t, "the features under a title", len(titled.Schema.Features.EncodedNames()), 3)
+}
+
 func TestStrayQuotesSwallowNoRows(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	strays := []string{`"Never again`, `that was all"`, `"No" she said`, `5" nails`}

@@ -44,7 +44,7 @@ func Read(r io.Reader, labels bool, lone []string) (*source.Source, error) {
 			best, most = separator, fit
 		}
 	}
-	if best.char == ' ' && len(first) > 0 && score(first[:1], ' ') == 0 && score(first, ' ') <= len(first) {
+	if best.char == ' ' && len(first) > 0 && score(first[:1], ' ') == 0 && !mostlyNumbers(first) {
 		best = separators[0] // One column, whose cells hold spaces.
 	}
 	if labels && oneColumn(first, best.char) || len(first) > 0 && isOneOf(first[0], lone) {
@@ -65,6 +65,21 @@ func Read(r io.Reader, labels bool, lone []string) (*source.Source, error) {
 func isOneOf(line []byte, names []string) bool {
 	header := cell.Fold(string(bytes.Trim(line, `" `)))
 	return header != "" && slices.ContainsFunc(names, func(name string) bool { return cell.Fold(name) == header })
+}
+
+// mostlyNumbers reports whether more than half of the words in some lines are numbers, which in "grade 3" they are not.
+func mostlyNumbers(first [][]byte) bool {
+	lead := 0
+	for _, line := range first {
+		for word := range bytes.FieldsSeq(line) {
+			if _, err := cell.Number(word, cell.Point); err == nil {
+				lead++
+			} else {
+				lead--
+			}
+		}
+	}
+	return lead > 0
 }
 
 // oneColumn reports whether the first row has one cell, and no table of even width follows it.
