@@ -28,7 +28,7 @@ const Unlabelled = -100
 // LeastFlagged is the least chance of being wrong that is ever flagged. A list in which fewer than one row in five is wrong is not worth a review.
 const LeastFlagged = 0.2
 
-// contestingOdds is the factor by which a prediction must cut the odds of a row's label to count as evidence against it.
+// contestingOdds is the factor by which a prediction must cut the odds of a row's label against its rival, to count as evidence against it.
 const contestingOdds = 2
 
 // Chances returns the chance of each row's classes. The caller must not change it.
@@ -80,7 +80,7 @@ func (m *Model) Verdict(i int, cells []float32) Verdict {
 		return v
 	}
 	changed := !labelcell.Positive(cells[argmax(chances)])
-	v.Contested = (changed || m.contests(i, given)) && !m.withinOneStep(i, rival)
+	v.Contested = (changed || m.contests(i, given, rival)) && !m.withinOneStep(i, rival)
 	if !verified {
 		v.Suggested = []int{rival}
 	}
@@ -90,13 +90,13 @@ func (m *Model) Verdict(i int, cells []float32) Verdict {
 	return v
 }
 
-// contests reports whether a ballot on row i names another label, or the row's prediction makes that label less likely than usual.
-func (m *Model) contests(i, label int) bool {
+// contests reports whether a ballot on row i names another label, or the row's prediction favours the rival over that label more than usual.
+func (m *Model) contests(i, label, rival int) bool {
 	if answer, unanimous := onlyAnswer(m.tally.on(i)); len(m.tally.on(i)) > 0 && (!unanimous || answer != label) {
 		return true
 	}
-	predicted, usual := m.prediction.Row(i)[label], m.rates[label]
-	return contestingOdds*predicted*(1-usual) < usual*(1-predicted)
+	predicted := m.prediction.Row(i)
+	return contestingOdds*predicted[label]*m.rates[rival] < predicted[rival]*m.rates[label]
 }
 
 // withinOneStep reports whether several people rated row i, and they and the rival label span two steps of a scale at most.
