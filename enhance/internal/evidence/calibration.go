@@ -155,7 +155,7 @@ func (m *Model) distinctRows() []int {
 }
 
 // evidenceLoss returns the negative log-posterior of c's parameters. weigh sets the likelihood of the k-th of the rows.
-// seen, unless it is nil, is told the chances that follow for that row.
+// seen, unless it is nil, is told the chances that follow for that row, and may overwrite them.
 func (c *calibration) evidenceLoss(t terms, weigh func(l *likelihood, k int), seen func(k int, chances []float32)) objective {
 	var predicted, byClusters matrix.Dense
 	l, chances := newLikelihood(len(c.rates)), make([]float32, len(c.rates))
@@ -168,10 +168,10 @@ func (c *calibration) evidenceLoss(t terms, weigh func(l *likelihood, k int), se
 		for k := range predicted.Rows {
 			weigh(l, k)
 			loss -= math.Log(l.posterior(chances, predicted.Row(k))) + l.logScale
+			addScaled(predicted.Row(k), -1, chances) // the row becomes the gradient by its logits
 			if seen != nil {
 				seen(k, chances)
 			}
-			addScaled(predicted.Row(k), -1, chances) // the row becomes the gradient by its logits
 		}
 		if t.clusters != nil {
 			kernel.Add(predicted.Data, predicted.Data, byClusters.Data)

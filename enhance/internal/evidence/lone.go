@@ -50,11 +50,19 @@ func (m *Model) loneLoss(c *calibration, n noise, rows []int, t terms) objective
 	weigh := func(l *likelihood, k int) {
 		l.reset()
 		source.weigh(l, nil, m.tally.on(rows[k]))
-		if verified[k] >= 0 {
-			l.keepOnly(verified[k])
+		if verified[k] < 0 {
+			return
+		}
+		l.keepOnly(verified[k])
+		if len(m.tally.on(rows[k])) > 0 {
+			l.allowForMisleading(verified[k], c.rates)
 		}
 	}
 	count := func(k int, chances []float32) {
+		if verified[k] >= 0 {
+			clear(chances)
+			chances[verified[k]] = 1
+		}
 		for _, b := range m.tally.on(rows[k]) {
 			for _, label := range b.labels {
 				addScaled(counts.Row(int(label)), b.perTick(), chances)
@@ -67,6 +75,15 @@ func (m *Model) loneLoss(c *calibration, n noise, rows []int, t terms) objective
 		clear(counts.Data)
 		loss := ofCalibration(params[:size], grad[:size])
 		return loss + n.backward(grad[size:], params[size:], source.confusion, counts)
+	}
+}
+
+// allowForMisleading turns the likelihood of a verified class into that under a prediction which is at times
+// no better than the classes' rates. A prediction sums to 1, so what it does not matter for is added to every class.
+func (l *likelihood) allowForMisleading(verified int, rates []float32) {
+	regardless := misleadingShare * float64(rates[verified]) * l.values[verified]
+	for class, value := range l.values {
+		l.values[class] = (1-misleadingShare)*value + regardless
 	}
 }
 

@@ -73,6 +73,9 @@ const (
 	noConsensus = 0.15
 	// decisive is what a spoilt table, or swaps, must gain in log-posterior over a sound one. That is odds of 150.
 	decisive = 5
+	// misleadingShare is the share of verified labels whose prediction is taken to be worthless. The worst suspects
+	// include all rows on which a predictor is confidently wrong, and those must not make it timid on the others.
+	misleadingShare = 0.3
 	// lonePanelShare is the share of a person's ballots that follow the panel, where nobody else checks them.
 	lonePanelShare = 0.8
 	// rarityOdds is the least odds of a row's only answer against any other, where nothing else is known of the row.
