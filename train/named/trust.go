@@ -13,9 +13,9 @@ import (
 // and one or two unlucky rows should not unseat them.
 const namesPriorOdds = 9
 
-// nameScales are the factors on the cosine at which names may tell. They lie either side of predictScale.
-// Fainter ones would let shuffled names pass on a few labelled rows.
-var nameScales = []float32{8, 16}
+// nameScales are the logits, for each deviation of the cosines, at which names may tell. Fainter ones would let
+// shuffled names pass on a few labelled rows. So would a fixed factor on the cosine let numbers, which are near to no text.
+var nameScales = []float32{1, 2}
 
 // namesTell weighs two accounts of the labelled rows: that a label is the likelier the nearer its
 // name is, and that names are unrelated to rows, as numbers or shuffled names are. The names are
@@ -24,6 +24,9 @@ func (p problem) namesTell() bool {
 	cosines := new(matrix.Dense)
 	kernel.MulNT(cosines, p.rows, p.names)
 	kernel.CentreColumns(cosines) // a name that is near to all rows says nothing about any
+	if size := length(cosines.Data); size > 0 {
+		kernel.Scale(cosines.Data, float32(math.Sqrt(float64(len(cosines.Data))))/size, cosines.Data)
+	}
 	base := p.baseLogits()
 	unrelated := p.logLikelihood(cosines, 0, base)
 	logRatios := make([]float64, len(nameScales))
