@@ -43,11 +43,15 @@ func (m *Model) newCalibration(used []int) *calibration {
 	for _, k := range used {
 		p := m.predictors[k]
 		share := p.share / total
-		if p.Regressed {
+		switch {
+		case p.unchecked:
+			weights = append(weights, share*uncheckedSeparation/m.deviationOf(p), share*minorWeight)
+			c.floors = append(c.floors, regressedFloor)
+		case p.Regressed:
 			// Near the rates both terms say the same, in these units, so each gets half.
 			weights = append(weights, share/2/kernel.Dot(c.rates, c.rates), share/2)
 			c.floors = append(c.floors, regressedFloor)
-		} else {
+		default:
 			weights = append(weights, share*minorWeight, share)
 			c.floors = append(c.floors, probabilityFloor)
 		}
@@ -80,6 +84,26 @@ func spreadAbout(rates []float32, p Predictor) float32 {
 		}
 	}
 	return max(sqrt(squares/rows), 2/sqrt(rows))
+}
+
+// deviationOf returns the standard deviation of a predictor's scores about each label's mean score, on the rows without evidence.
+func (m *Model) deviationOf(p Predictor) float32 {
+	var rows []int
+	for _, i := range regression.Spaced(p.Scores.Rows, fittedRows) {
+		if kernel.Max(m.plain.Row(i)) == 0 {
+			rows = append(rows, i)
+		}
+	}
+	if len(rows) < 2 {
+		return 1 // there is nothing to label, so the scores may stay flat
+	}
+	scores := p.Scores.Take(rows)
+	means := ridge.ColumnMeans(scores)
+	var squares float32
+	for i := range scores.Rows {
+		squares += kernel.SquaredDistance(scores.Row(i), means)
+	}
+	return sqrt(squares/float32(scores.Rows*max(scores.Cols-1, 1))) + tiny
 }
 
 // terms prepares so many rows, of which scores holds a matrix for each predictor that is used.

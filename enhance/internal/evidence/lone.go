@@ -119,7 +119,8 @@ func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 	// People's mistakes are not random: they confuse what the features confuse.
 	answers := fit.labels.answers(fit.predicted)
 	honest := noise{centre: guessPeople(answers, start.rates), levelDoubt: votesLevelDoubt}
-	if m.labels <= mostCoupledLabels {
+	// With less than a row for each pair of labels, every mistake would be a swap of its own.
+	if m.labels <= mostCoupledLabels && m.labels*m.labels <= len(rows) {
 		honest.pairDoubt = pairDoubt
 	}
 	if !m.table.Consensus {

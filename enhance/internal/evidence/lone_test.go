@@ -3,6 +3,7 @@ package evidence
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -85,6 +86,31 @@ func TestClustersShowNoiseThatTheLabelsAloneLeaveOpen(t *testing.T) {
 		m := w.ask(1, w.careful(0.8)).fit(t, Table{Consensus: true})
 		if r := w.review(m); math.Abs(r.expected/float64(r.wrong)-1) > 0.35 {
 			t.Errorf("seed %d: %+v", seed, r)
+		}
+	}
+}
+
+func TestCleanLabelsOfManySmallClassesAreNoSwaps(t *testing.T) {
+	w := newWorld(300, even(60), 5, 1)
+	m := w.ask(1, w.careful(1)).fit(t, Table{Consensus: true})
+	if r := w.review(m); r.expected > 15 || r.changed > 6 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestOneRowAClassGivesTheOthersUnevenChances(t *testing.T) {
+	for _, labels := range []int{8, 30} {
+		w := newWorld(600, even(labels), 4, 1)
+		w.ask(1, func(i int) int {
+			if slices.Index(w.classes, w.classes[i]) < i {
+				return -1
+			}
+			return w.classes[i]
+		})
+		m := w.fit(t, Table{Consensus: true})
+		sure, right := float64(meanTopChance(m.Chances())), w.accuracy(m.Chances())
+		if r := w.review(m); math.Abs(sure-right) > 0.25 || r.contested > 0 {
+			t.Errorf("%d labels: a confidence of %.2f at an accuracy of %.2f, and %+v", labels, sure, right, r)
 		}
 	}
 }

@@ -21,6 +21,8 @@ type Predictor struct {
 
 	// share is the predictor's part of the prior weight.
 	share float32
+	// unchecked says that it is the only predictor, and that no label has a second row to check it on.
+	unchecked bool
 }
 
 // Scorer gives new rows their scores.
@@ -49,17 +51,36 @@ func (m *Model) gatherPredictors(ctx context.Context, machines *tally) error {
 	if machines != nil {
 		m.predictors = append(m.predictors, machinePredictors(machines, m.plain)...)
 	}
+	if m.table.Regression != nil && len(m.predictors) == 1 && m.learnableLabels() == 0 {
+		m.markUnchecked(&m.predictors[0])
+	}
 	return nil
+}
+
+// markUnchecked is for a regression on one row of each label. Such a row's own scores come
+// from the other labels' rows, so they can only be wrong, and the labels' rates take their place.
+func (m *Model) markUnchecked(p *Predictor) {
+	p.unchecked = true
+	rates := m.labelRates()
+	for i := range m.table.Rows {
+		if kernel.Max(m.plain.Row(i)) > 0 {
+			copy(p.Scores.Row(i), rates)
+		}
+	}
 }
 
 // regressionShare returns the part of the labels that have more than one row. Of the others, the regression's
 // scores cannot be checked and are near the rates, so that in an average they would only blunt the other predictors.
 func (m *Model) regressionShare() float32 {
 	const least = 0.01 // for where it is the only predictor
+	return max(float32(m.learnableLabels())/float32(m.labels), least)
+}
+
+// learnableLabels counts the labels that have more than one row.
+func (m *Model) learnableLabels() int {
 	totals := make([]float32, m.labels)
 	kernel.AddColumnSums(totals, m.plain)
-	learnable := len(slices.DeleteFunc(totals, func(rows float32) bool { return rows <= 1 }))
-	return max(float32(learnable)/float32(m.labels), least)
+	return len(slices.DeleteFunc(totals, func(rows float32) bool { return rows <= 1 }))
 }
 
 // regress sets the regression's scores from targets, which has a row for each of its sample.
@@ -89,6 +110,9 @@ func (m *Model) worthRegressingAgain() bool {
 	const leastChange = 0.01 // as a mean squared distance: about one label in two hundred
 	if !m.sourcesLearn() && !m.table.Consensus {
 		return false // a lone vote that differs from its class is an honest opinion, and nothing to unlearn
+	}
+	if m.predictors[0].unchecked {
+		return false
 	}
 	var change float32
 	for k, i := range m.table.Regression.Sample {

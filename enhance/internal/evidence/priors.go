@@ -87,6 +87,9 @@ const (
 	// weightDoubt is the deviation of the logarithm of a term's weight. Without it, a steep prediction with much
 	// noise would explain weak features as well as a gentle one with little.
 	weightDoubt = 0.75
+	// uncheckedSeparation is the number of deviations by which a row's own class is taken to lead in scores that cannot be
+	// checked. Their size then says nothing, but who labels one row a class expects the features to tell the classes apart.
+	uncheckedSeparation = 1.5
 	// biasDoubt is the deviation of a label's bias.
 	biasDoubt = 1
 	// The deviations of what one label's score says of another, and of what one label's ballots do.
