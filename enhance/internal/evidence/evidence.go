@@ -88,8 +88,10 @@ func fit(ctx context.Context, table Table) (*Model, error) {
 		return nil, err
 	}
 	m.chooseSources(ctx)
-	if err := m.expectAndMaximise(ctx); err != nil {
-		return nil, err
+	if m.sourcesLearn() {
+		if err := m.expectAndMaximise(ctx); err != nil {
+			return nil, err
+		}
 	}
 	m.conclude(ctx)
 	return m, ctx.Err()
@@ -116,9 +118,6 @@ func (m *Model) conclude(ctx context.Context) {
 // expectAndMaximise is the fitting loop. It starts from the chances that [Model.chooseSources] left.
 func (m *Model) expectAndMaximise(ctx context.Context) error {
 	for range stages {
-		if !m.sourcesLearn() {
-			break
-		}
 		for round := range rounds {
 			for _, s := range m.sources {
 				s.learn(m.chances, round == 0)

@@ -91,13 +91,13 @@ func (m *Model) regress(ctx context.Context, targets *matrix.Dense) (err error) 
 }
 
 // cleanerTargets returns new targets for the regression: the chances of the sampled rows' classes. Through its neighbours'
-// predictions, those would leak a row's own ballots into its own. So where ballots check each other, they alone count.
+// predictions, those would leak a row's own ballots into its own. So the ballots alone count.
 func (m *Model) cleanerTargets() *matrix.Dense {
 	sample := m.table.Regression.Sample
 	targets := m.chances.Take(sample)
 	l, rates := newLikelihood(m.labels), m.labelRates()
 	for k, i := range sample {
-		if _, verified := m.table.Verified[i]; !verified && m.sourcesLearn() {
+		if _, verified := m.table.Verified[i]; !verified {
 			m.weigh(l, i, m.tally.on(i))
 			l.posterior(targets.Row(k), rates)
 		}
@@ -108,9 +108,6 @@ func (m *Model) cleanerTargets() *matrix.Dense {
 // worthRegressingAgain reports whether the chances differ enough from the regression's targets to change it.
 func (m *Model) worthRegressingAgain() bool {
 	const leastChange = 0.01 // as a mean squared distance: about one label in two hundred
-	if !m.sourcesLearn() && !m.table.Consensus {
-		return false // a lone vote that differs from its class is an honest opinion, and nothing to unlearn
-	}
 	if m.predictors[0].unchecked {
 		return false
 	}
