@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/internal/kernel"
-	"github.com/clip2le/clip2le/internal/ridge"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -151,44 +150,4 @@ func meanTopChance(chances *matrix.Dense) (mean float32) {
 		mean += kernel.Max(chances.Row(i)) / float32(chances.Rows)
 	}
 	return mean
-}
-
-// An outlook is what some rows' predicted answers suggest about how far people agree.
-type outlook struct {
-	// choices is the effective number of labels: the inverse of the chance that two answers to different rows agree.
-	choices float32
-	// unexplained is the share of the answers' variance that the predictions leave, 1 - R².
-	unexplained float32
-}
-
-func newOutlook(answers *matrix.Dense) outlook {
-	const leastUnexplained = 0.01 // keeps one label from counting for more than about a thousand ballots
-	rates := ridge.ColumnMeans(answers)
-	byChance := kernel.Dot(rates, rates)
-	byPrediction := kernel.Dot(answers.Data, answers.Data) / float32(answers.Rows)
-	return outlook{
-		choices:     min(1/byChance, mostChoices),
-		unexplained: min(max((1-byPrediction)/max(1-byChance, tiny), leastUnexplained), 1),
-	}
-}
-
-// guessPeople guesses the confusion matrix of people from the predictions of their answers.
-// Features can only predict people who agree, so strong features suggest few mistakes.
-func guessPeople(answers *matrix.Dense, rates []float32) confusion {
-	if answers.Rows == 0 {
-		answers = view(rates, len(rates))
-	}
-	o := newOutlook(answers)
-	priorBallots := choicesPerLabel * o.choices * o.unexplained * o.unexplained
-	// One vote then moves a soft label 1 / (1 + priorBallots) of the way. It passes the matrix twice for
-	// that: back from the voter to the class, and on to the next person.
-	skill := 1 / sqrt(1+priorBallots)
-	c := confusion{crossProduct(answers, answers)}
-	kernel.Affine(c.Data, 1, c.Data, tiny)
-	c.normalise()
-	kernel.Scale(c.Data, 1-skill, c.Data)
-	for class := range c.Rows {
-		c.Row(class)[class] += skill
-	}
-	return c
 }

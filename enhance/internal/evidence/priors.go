@@ -50,6 +50,8 @@ const (
 	// choicesPerLabel turns the effective number of labels into the ballots that a useless prediction is
 	// worth beside one vote. At 1 this is Laplace's rule of succession; people agree somewhat less than that supposes.
 	choicesPerLabel = 1.5
+	// harderThanTypical is how many times as often, at most, people guess on a usual row as they err on the most typical ones.
+	harderThanTypical = 2
 	// mostChoices is the most labels among which a person is taken to choose, however many the table has.
 	mostChoices = 10
 	// The deviations of the log-odds of a mistake in all classes together. The guess for votes rests
