@@ -51,23 +51,23 @@ linters:
           deny:
             - {pkg: github.com/clip2le/clip2le/enhance, desc: it is a later stage}
         train:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{bench,cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/train, desc: it is a later stage}
         tableenc:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{bench,cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/tableenc, desc: it is a later stage}
         models:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{bench,cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/models, desc: it is a later stage}
         runtime:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{bench,cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/runtime, desc: it is a later stage}
         dataset:
-          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime,dataset}/**"]
+          files: [$all, "!$test", "!${base-path}/*.go", "!${base-path}/{bench,cmd,experiment,compare,learn,pipeline,export,evaluate,enhance,train,tableenc,models,runtime,dataset}/**"]
           deny:
             - {pkg: github.com/clip2le/clip2le/dataset, desc: it is a later stage}
         # The ONNX Runtime binding

@@ -235,7 +235,8 @@ func regressionEstimate(y, x, all []float64) Share {
 	// A small sample may show no disagreement with the predictions, though there is some. So one is added.
 	squares := 1.0
 	for i := range y {
-		squares += math.Pow(y[i]-mean-slope*(x[i]-sampledMean), 2)
+		residual := y[i] - mean - slope*(x[i]-sampledMean)
+		squares += residual * residual
 	}
 	binomial := share * (1 - share)
 	variance := binomial/rows + (1/n-1/rows)*squares/(n-2)

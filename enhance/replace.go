@@ -140,7 +140,8 @@ func (m rowMatches) check(name string) MachineCheck {
 	// count one row more that the machine wins and one that it loses.
 	squares := 2.0
 	for i := range m.machine {
-		squares += math.Pow(m.machine[i]-m.person[i]-lead, 2)
+		deviation := m.machine[i] - m.person[i] - lead
+		squares += deviation * deviation
 	}
 	reach := distuv.StudentsT{Sigma: 1, Nu: rows - 1}.Quantile((1+confidence)/2) * math.Sqrt(squares/(rows-1)/rows)
 	c.Low, c.High = max(lead-reach, -1), min(lead+reach, 1)

@@ -162,7 +162,8 @@ test("tags are ticked, and saved together", async (t) => {
   await press(page, "Enter");
   assert.deepEqual(decisionsIn("uses.csv"), []);
   await press(page, "Enter");
-  assert.deepEqual(decisionsIn("uses.csv")[0].split(",")[1].split(";").sort(), [kept, added].sort());
+  const [, tags] = decisionsIn("uses.csv")[0].replaceAll('"', "").split(",");
+  assert.deepEqual(tags.split(";").sort(), [kept, added].sort());
 });
 
 test("awkward texts and images stay text, and fit a phone in the dark", async (t) => {

@@ -44,8 +44,7 @@ def test_image_paths_are_relative_to_the_working_folder(
     assert fit.predict(paths[:2]).tolist() == y[:2]
     with pytest.raises((FileNotFoundError, ValueError), match="lost.png"):
         fit.predict(["lost.png"])
-    with pytest.raises(TypeError, match="save the images as files"):
-        fit.predict(pd.DataFrame({"photo": [Image.new("L", (1, 1))]}))
+    assert fit.predict(pd.DataFrame({"photo": [Image.new("L", (1, 1))]})).tolist() == ["dark"]
 
 
 def test_the_example_notebook(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

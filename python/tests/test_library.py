@@ -42,6 +42,7 @@ def test_pips_gpu_build_and_nvidia_libraries_are_offered(
 def test_a_config_file_chooses_the_library_as_flags_do(tmp_path: Path) -> None:
     variables = {k: v for k, v in os.environ.items() if k != "CLIP2LE_ORT_LIBRARY"}
     variables["XDG_CACHE_HOME"] = str(tmp_path)
+    variables["PYTHONPATH"] = str(Path(clip2le.__file__).parents[1])
 
     def status(*words: str) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-m", "clip2le", "runtime", "status", *words]

@@ -108,11 +108,17 @@ def test_an_array_is_matched_by_position(fit: LabelEnhancer) -> None:
         fit.predict_proba(X.drop(columns="legs"))
 
 
+def categories_and_kinds() -> tuple[np.ndarray, np.ndarray]:
+    """Four categories tell three kinds. Three would only repeat the labels, and be left out."""
+    category = np.arange(60) % 4
+    return category, category % 3
+
+
 def test_an_array_with_categories_and_an_empty_column_is_predicted_here(
     monkeypatch: pytest.MonkeyPatch,
 ) -> None:
-    kind = np.arange(60) % 3
-    X = np.column_stack([np.full(60, np.nan), kind + 20240101, np.arange(60) % 7])
+    category, kind = categories_and_kinds()
+    X = np.column_stack([np.full(60, np.nan), category + 20240101, np.arange(60) % 7])
     fit = enhancer(categorical=1).fit(X, kind)
     fit.predict(X)  # the first call exports the graph
     monkeypatch.delattr(subprocess, "Popen")
@@ -123,14 +129,15 @@ def test_an_array_with_categories_and_an_empty_column_is_predicted_here(
 
 
 def test_a_column_named_like_an_output_of_the_graph_is_read() -> None:
-    kind = np.arange(60) % 3
-    X = pd.DataFrame({"unseen": np.array(["a", "b", "c"])[kind], "day": np.arange(60)})
+    category, kind = categories_and_kinds()
+    X = pd.DataFrame({"unseen": np.array(list("abcd"))[category], "day": np.arange(60)})
     assert_array_equal(enhancer().fit(X, kind).predict(X), kind)
 
 
 def test_float32_categories_are_recognised() -> None:
-    kind = np.arange(60) % 3
-    X = pd.DataFrame({"dose": np.array([0.1, 0.2, 0.3], np.float32)[kind], "day": np.arange(60)})
+    category, kind = categories_and_kinds()
+    doses = np.array([0.1, 0.2, 0.3, 0.4], np.float32)
+    X = pd.DataFrame({"dose": doses[category], "day": np.arange(60)})
     assert_array_equal(enhancer(categorical="dose").fit(X, kind).predict(X), kind)
 
 

@@ -30,7 +30,7 @@ func fitTemperature(logits *matrix.Dense, labels Labels) temperature {
 	best := math.Inf(-1)
 	for logScale := float64(leastLogScale); logScale <= mostLogScale; logScale += logScaleStep {
 		scale := float32(math.Exp(logScale))
-		logPrior := -math.Pow(logScale/logScaleDeviation, 2) / 2
+		logPrior := -logScale * logScale / (2 * logScaleDeviation * logScaleDeviation)
 		if logPosterior := labels.logLikelihood(distances, scale, t.base) + logPrior; logPosterior > best {
 			best, t.scale = logPosterior, scale
 		}
