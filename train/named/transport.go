@@ -1,8 +1,6 @@
 package named
 
 import (
-	"math"
-
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/train/internal/sinkhorn"
@@ -89,7 +87,7 @@ func (t *transport) marginal(plan *matrix.Dense) []float32 {
 			gap += difference * difference / float64(expected)
 		}
 	}
-	noise := math.Pow(countNoise*t.doubt, 2)
+	noise := countNoise * countNoise * t.doubt * t.doubt
 	shrinkage := float32(1)
 	if gap > noise {
 		shrinkage = float32(noise / gap)
