@@ -48,7 +48,8 @@ class Crowd:
         if "text" not in self.items:
             return np.asarray(self.items, dtype=float)
         clip2le("embed", *self.arguments, "-o", self.scratch / "vectors.npy")
-        return np.nan_to_num(np.load(self.scratch / "vectors.npy"))  # an empty text has no vector
+        vectors = np.load(self.scratch / "vectors.npy")
+        return np.asarray(np.nan_to_num(vectors))  # an empty text has no vector
 
     def ballots(self, name: str = "votes") -> pd.DataFrame:
         return read_text(self.folder / f"{name}.csv")

@@ -55,7 +55,7 @@ def test_decisions_follow_the_index_and_reach_the_fit(
     assert fit.predict_distribution(X[:2], y[:2]).shape == (2, len(classes))
 
     reordered = reviewed(capsys, X[::-1], y[::-1], file, {})
-    refit = enhancer().fit(X, y, verified=pd.read_csv(file))
+    refit: Any = enhancer().fit(X, y, verified=pd.read_csv(file))
     for later in reordered, refit:
         assert later.cleaned_.loc["pet 3", "clean_label"] == classes[other]
 
