@@ -1,10 +1,6 @@
 package matrix
 
-import (
-	"slices"
-
-	"github.com/clip2le/clip2le/internal/memory"
-)
+import "github.com/clip2le/clip2le/internal/memory"
 
 // Dense is a matrix that stores every value, row after row with no gaps.
 type Dense struct {
@@ -15,8 +11,7 @@ type Dense struct {
 // NewDense returns a matrix of zeros. If the memory for it is lacking, it panics with an error
 // of the kind "too-large", which the functions that take a context return.
 func NewDense(rows, cols int) *Dense {
-	memory.Reserve(memory.Floats(rows, cols))
-	return &Dense{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
+	return &Dense{Rows: rows, Cols: cols, Data: memory.Make[float32](rows * cols)}
 }
 
 // FromRows copies rows of equal length into a matrix.
@@ -78,8 +73,9 @@ func (d *Dense) Take(rows []int) *Dense {
 
 // Clone returns a copy.
 func (d *Dense) Clone() *Dense {
-	memory.Reserve(memory.Floats(d.Rows, d.Cols))
-	return &Dense{Rows: d.Rows, Cols: d.Cols, Data: slices.Clone(d.Data)}
+	clone := &Dense{Rows: d.Rows, Cols: d.Cols, Data: memory.Make[float32](len(d.Data))}
+	copy(clone.Data, d.Data)
+	return clone
 }
 
 // Resize gives d a new shape, and allocates only if its storage is too small.

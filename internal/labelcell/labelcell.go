@@ -16,7 +16,7 @@ func Positive(cell float32) bool { return cell > 0.5 }
 func Negative(cell float32) bool { return cell <= 0.5 }
 
 // Known reports whether a cell is not NaN.
-func Known(cell float32) bool { return Positive(cell) || Negative(cell) }
+func Known(cell float32) bool { return cell == cell }
 
 // Labelled reports whether any of a row's cells is known.
 func Labelled(row []float32) bool { return slices.ContainsFunc(row, Known) }

@@ -2,7 +2,7 @@
 //
 // A Go program cannot recover from an allocation that fails, and one that passes its cgroup's
 // limit is killed without a word. So a stage works out its large arrays first, and calls [Check].
-// What such an estimate misses is caught by [Reserve], as each large matrix is made.
+// What such an estimate misses is caught by [Make], as each large matrix is made.
 package memory
 
 import (
@@ -39,39 +39,6 @@ func Check(what string, bytes float64, try ...notice.Setting) error {
 	err := notice.Errorf(notice.TooLarge, "%s would need about %s of memory, and %s is available", what, size(need), size(limit))
 	err.Try = try
 	return err
-}
-
-// Reserve is called just before so many bytes are allocated in one piece. If they do not fit, it panics with an
-// error of the kind [notice.TooLarge]. Unlike the failed allocation, that can be recovered from.
-func Reserve(bytes float64) {
-	const small = 8 << 20 // Many arrays of this size fit in the margin, and to check costs as much as to clear one.
-	if bytes < small {
-		return
-	}
-	if err := Check("the job's next step", bytes); err != nil {
-		panic(err)
-	}
-	if !hasAddresses(bytes) {
-		panic(notice.Errorf(notice.TooLarge, "the job's next step would need %s more memory, beside the %s in use, and the process's limit leaves no such room",
-			size(bytes), size(held())))
-	}
-}
-
-// hasAddresses reports whether one piece of so many bytes fits under "ulimit -v". Go never gives addresses back,
-// and the C library takes more for each thread, so what the heap holds does not tell.
-func hasAddresses(bytes float64) bool {
-	const margin = 128 << 20 // Go takes addresses 64 MiB at a time, and small arrays need some too.
-	unused := unusedAddresses()
-	if math.IsInf(unused, 0) {
-		return true
-	}
-	if 10*bytes > unused {
-		runtime.GC() // The piece may then take the place of garbage, and use up no addresses.
-	}
-	// The heap's free space is in pieces, of which one is surely large enough only if there is far more than needed.
-	const farMore = 8
-	free := metric("/memory/classes/heap/free:bytes") + metric("/memory/classes/heap/released:bytes")
-	return bytes+margin <= unused || farMore*bytes <= free
 }
 
 // Limit returns the least of the machine's memory, its cgroup's limit and the process's own limits, in bytes.

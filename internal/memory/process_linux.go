@@ -35,3 +35,9 @@ func unusedAddresses() float64 {
 	_, _ = fmt.Sscan(string(sizes), &pages)
 	return float64(addresses.Cur) - pages*float64(os.Getpagesize())
 }
+
+// adviseHugePages asks for pages of 2 MiB, as NumPy does. The first write to each small page is a fault,
+// and in a virtual machine those can take longer than all the work on the array.
+func adviseHugePages(array []byte) {
+	_ = unix.Madvise(array, unix.MADV_HUGEPAGE) // It is only advice, which a kernel without such pages declines.
+}

@@ -12,3 +12,5 @@ import (
 func fromProcess() (uint64, error) { return 0, memlimit.ErrNoLimit }
 
 func unusedAddresses() float64 { return math.Inf(1) }
+
+func adviseHugePages([]byte) {}

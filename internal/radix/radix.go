@@ -1,7 +1,11 @@
 // Package radix ranks many rows by a key. On a million rows it is several times as quick as a sort that compares.
 package radix
 
-import "math"
+import (
+	"math"
+
+	"github.com/clip2le/clip2le/internal/memory"
+)
 
 // Falling returns a key that is the lower the higher the score is. The score is not NaN.
 func Falling(score float64) uint64 {
@@ -23,7 +27,7 @@ func Order(keys []uint64) []int {
 		key   uint64
 		place int
 	}
-	entries, spare := make([]entry, len(keys)), make([]entry, len(keys))
+	entries, spare := memory.Make[entry](len(keys)), memory.Make[entry](len(keys))
 	for place, key := range keys {
 		entries[place] = entry{key, place}
 	}
@@ -42,7 +46,7 @@ func Order(keys []uint64) []int {
 		}
 		entries, spare = spare, entries
 	}
-	order := make([]int, len(keys))
+	order := memory.Make[int](len(keys))
 	for k, e := range entries {
 		order[k] = e.place
 	}
