@@ -24,7 +24,10 @@ const (
 // observeEvidence fits the model for [Votes] or [Consensus].
 func (f *Fit) observeEvidence(ctx context.Context) (err error) {
 	table := f.evidenceTable()
-	targets, weights := table.Targets()
+	targets, weights := f.in.Labels, []float32(nil) // without features, there is nothing to fit them to
+	if _, columns := f.in.Features.Dims(); columns > 0 {
+		targets, weights = table.Targets()
+	}
 	if f.regression, err = f.regressionOn(ctx, targets, weights); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/clip2le/clip2le/internal/kernel"
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/internal/onnxgraph"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -71,12 +72,16 @@ func (p Prediction) ofTags() evidence.Predictor {
 
 // softmaxOf returns the probabilities of rows of logits. A row of NaN stays.
 func softmaxOf(logits *matrix.Dense) *matrix.Dense {
-	probabilities := logits.Clone()
-	for i := range probabilities.Rows {
-		if row := probabilities.Row(i); labelcell.Labelled(row) {
-			kernel.Softmax(row, row)
+	probabilities := matrix.NewDense(logits.Dims())
+	parallel.For(logits.Rows, rowsPerTask, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if row := logits.Row(i); labelcell.Labelled(row) {
+				kernel.Softmax(probabilities.Row(i), row)
+			} else {
+				copy(probabilities.Row(i), row)
+			}
 		}
-	}
+	})
 	return probabilities
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/clip2le/clip2le/enhance/internal/evidence"
 	"github.com/clip2le/clip2le/internal/labelcell"
+	"github.com/clip2le/clip2le/internal/memory"
 	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/internal/radix"
 	"github.com/clip2le/clip2le/internal/scale"
@@ -52,7 +53,7 @@ func (f *Fit) Suspects(ctx context.Context) (_ []Suspect, err error) {
 		return nil, err
 	}
 	rows := f.in.Labels.Rows
-	all, chances := make([]Suspect, rows), make([]float64, rows)
+	all, chances := memory.Make[Suspect](rows), memory.Make[float64](rows)
 	share := sharedLabels(f.in.Labels.Cols)
 	parallel.For(rows, rowsPerTask, func(_, lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -90,15 +91,18 @@ func sharedLabels(labels int) func([]int) []int {
 
 // worstFirst sorts small keys in place of the suspects themselves, which are slow to move. Ties keep their order.
 func worstFirst(all []Suspect) []Suspect {
-	keys := make([]uint64, len(all))
+	keys := memory.Make[uint64](len(all))
 	for i := range all {
 		keys[i] = radix.Falling(all[i].Score)
 	}
-	order := radix.Order(keys)
-	sorted := make([]Suspect, len(all))
+	places := make([]int32, len(all))
+	for place, i := range radix.Order(keys) {
+		places[i] = int32(place)
+	}
+	sorted := memory.Make[Suspect](len(all))
 	parallel.For(len(all), rowsPerTask, func(_, lo, hi int) {
-		for place := lo; place < hi; place++ {
-			sorted[place] = all[order[place]]
+		for i := lo; i < hi; i++ { // a core waits for scattered reads, but not for scattered writes
+			sorted[places[i]] = all[i]
 		}
 	})
 	return sorted

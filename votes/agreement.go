@@ -78,6 +78,13 @@ func (b *Ballots) pairableRows() []pairableRow {
 		return nil
 	}
 	rows := make([]pairableRow, slices.Max(b.Row)+1)
+	sizes, room := make([]int, len(rows)), make([]int, b.Len())
+	for _, i := range b.Row {
+		sizes[i]++
+	}
+	for i, size := range sizes {
+		rows[i].ballots, room = room[:0:size], room[size:]
+	}
 	for k, i := range b.Row {
 		rows[i].ballots = append(rows[i].ballots, k)
 		rows[i].people += float64(b.People(k))

@@ -45,7 +45,8 @@ func FromCounts(counts *matrix.Dense) *Ballots {
 
 // FromLabels returns one anonymous ballot for each row of 0/1 labels that has a positive label.
 func FromLabels(labels *matrix.Dense) *Ballots {
-	b := &Ballots{Ticks: matrix.NewSparse(labels.Cols)}
+	b := &Ballots{Ticks: matrix.NewSparse(labels.Cols), Row: make([]int32, 0, labels.Rows)}
+	b.Ticks.Ptr, b.Ticks.Col, b.Ticks.Val = slices.Grow(b.Ticks.Ptr, labels.Rows), make([]int32, 0, labels.Rows), make([]float32, 0, labels.Rows)
 	ones := slices.Repeat([]float32{1}, labels.Cols)
 	var ticked []int32
 	for i := range labels.Rows {

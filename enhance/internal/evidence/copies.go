@@ -58,7 +58,8 @@ func findCopies(t *tally) (groups [][]int32) {
 		cluster[a] = int32(a)
 	}
 	group := slices.Clone(cluster)
-	for _, pair := range t.alikePairs(rates) {
+	pairs, rowsOf := t.alikePairs(rates)
+	for _, pair := range pairs {
 		from, to := cluster[pair[0]], cluster[pair[1]]
 		if from == to {
 			continue
@@ -68,7 +69,10 @@ func findCopies(t *tally) (groups [][]int32) {
 				cluster[a] = to
 			}
 		}
-		if !t.shareErrors(func(a int32) bool { return cluster[a] == to }, group, rates) {
+		rowsOf[to] = append(rowsOf[to], rowsOf[from]...)
+		slices.Sort(rowsOf[to])
+		rowsOf[to] = slices.Compact(rowsOf[to])
+		if !t.shareErrors(rowsOf[to], func(a int32) bool { return cluster[a] == to }, group, rates) {
 			continue
 		}
 		for a := range cluster {
@@ -85,7 +89,9 @@ func findCopies(t *tally) (groups [][]int32) {
 }
 
 // alikePairs returns the pairs of busy annotators who agree enough to be copies, the most alike first.
-func (t *tally) alikePairs(rates *matrix.Dense) (pairs [][2]int32) {
+// It also returns the rows that each busy annotator answered.
+func (t *tally) alikePairs(rates *matrix.Dense) (pairs [][2]int32, rowsOf [][]int) {
+	rowsOf = make([][]int, t.annotators())
 	counts := t.countsByAnnotator()
 	busiest := make([]int32, len(t.original))
 	ballots := make([]float32, len(busiest))
@@ -111,6 +117,7 @@ func (t *tally) alikePairs(rates *matrix.Dense) (pairs [][2]int32) {
 				agreements[place[earlier.annotator]][place[b.annotator]].add(earlier, b, rates)
 			}
 			busy = append(busy, b)
+			rowsOf[b.annotator] = append(rowsOf[b.annotator], i)
 		}
 	}
 	kappa := func(pair [2]int32) float64 { return agreements[place[pair[0]]][place[pair[1]]].kappa(-2) }
@@ -122,15 +129,15 @@ func (t *tally) alikePairs(rates *matrix.Dense) (pairs [][2]int32) {
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b [2]int32) int { return cmp.Compare(kappa(b), kappa(a)) })
-	return pairs
+	return pairs, rowsOf
 }
 
-// shareErrors reports whether the members agree more than the others can account for. Each estimate is taken two
+// shareErrors reports whether the members, who answered those rows, agree more than the others can account for. Each estimate is taken two
 // standard errors in their favour. Others who are in one group are no check on each other.
-func (t *tally) shareErrors(isMember func(int32) bool, group []int32, rates *matrix.Dense) bool {
+func (t *tally) shareErrors(rows []int, isMember func(int32) bool, group []int32, rates *matrix.Dense) bool {
 	var within, across, outside agreement
 	var members, others []ballot
-	for i := range t.rows() {
+	for _, i := range rows {
 		members, others = members[:0], others[:0]
 		for _, b := range t.on(i) {
 			if isMember(b.annotator) {
@@ -138,9 +145,6 @@ func (t *tally) shareErrors(isMember func(int32) bool, group []int32, rates *mat
 			} else if len(others) < mostOutsiders {
 				others = append(others, b)
 			}
-		}
-		if len(members) == 0 {
-			continue
 		}
 		for k, b := range members {
 			for _, earlier := range members[:k] {

@@ -16,6 +16,7 @@ package evidence
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/clip2le/clip2le/internal/progress"
 	"github.com/clip2le/clip2le/matrix"
@@ -56,8 +57,8 @@ type Model struct {
 	// rates is the mean of prediction: all that is known of a row without evidence.
 	rates []float32
 
-	// places holds each label's place on a rating scale, or is nil.
-	places []int
+	// places returns each label's place on a rating scale, or nil. It looks for one on first use.
+	places func() []int
 
 	shares   *shares
 	measured int // rows whose ballots were held back to fit shares
@@ -102,7 +103,7 @@ func (m *Model) conclude(ctx context.Context) {
 	m.verdict = m.settle()
 	m.describeUsualBallot()
 	m.fitShares(ctx)
-	m.places = m.findScale()
+	m.places = sync.OnceValue(m.findScale)
 	inBatches(m.table.Rows, m.labels, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			m.temper(m.verdict.Row(i), m.tally.on(i))

@@ -43,11 +43,11 @@ func TestLeavingARowOutMatchesCountingWithoutIt(t *testing.T) {
 	p := m.sources[0].(*people)
 	p.count(m.chances)
 	leftOut := func(own []float32) (chances []float32) {
-		p.eachTick(m.tally.on(7), make([]float32, 3), func(tick tick) {
+		for _, tick := range p.ticksOn(7) {
 			dst := make([]float32, 3)
-			p.leftOut(dst, tick, own, p.strength)
+			p.leftOut(dst, tick, own)
 			chances = append(chances, dst...)
-		})
+		}
 		return chances
 	}
 	got := leftOut(slices.Clone(m.chances.Row(7)))

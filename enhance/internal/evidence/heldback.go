@@ -10,6 +10,7 @@ import (
 
 	"github.com/clip2le/clip2le/enhance/internal/regression"
 	"github.com/clip2le/clip2le/internal/kernel"
+	"github.com/clip2le/clip2le/internal/parallel"
 	"github.com/clip2le/clip2le/matrix"
 )
 
@@ -118,31 +119,35 @@ func (m *Model) holdBack(questions []question) heldBack {
 func (s shares) loss(h heldBack) objective {
 	var centres matrix.Dense
 	last := len(s.centre.params)
+	answers, fromCentre := matrix.NewDense(h.answers.Dims()), matrix.NewDense(h.answers.Dims())
+	ballots, totals, masses := make([]float32, answers.Rows), make([]float32, answers.Rows), make([]float32, len(answers.Data))
+	for k, weight := range h.weights {
+		addScaled(answers.Row(k), weight, h.answers.Row(k))
+		ballots[k] = sum(h.counts.Row(k))
+	}
 	return func(params, grad []float32) (loss float64) {
 		s.centre.params, s.logConcentration = params[:last], params[last]
 		s.centre.apply(&centres, h.terms)
 		concentration := s.concentration()
 		var byLogConcentration float64
-		fromCentre := make([]float32, centres.Cols)
+		kernel.Axpby(masses, concentration, centres.Data, 1, h.counts.Data)
+		kernel.Affine(totals, 1, ballots, concentration)
+
+		// An answer is drawn from the centre or repeats a ballot. Only the first kind teaches the centre.
+		kernel.Divide(fromCentre.Data, centres.Data, masses)
+		kernel.Multiply(fromCentre.Data, fromCentre.Data, answers.Data)
+		kernel.Scale(fromCentre.Data, concentration, fromCentre.Data)
 		for k, weight := range h.weights {
-			centre, counts := centres.Row(k), h.counts.Row(k)
-			total := concentration + kernel.Sum(counts)
-			// An answer is drawn from the centre or repeats a ballot. Only the first kind teaches the centre.
-			var drawn float32
-			for j, answer := range h.answers.Row(k) {
-				fromCentre[j] = 0
-				if answer > 0 {
-					mass := concentration*centre[j] + counts[j] + tiny*tiny
-					loss -= float64(weight*answer) * math.Log(float64(mass/total))
-					fromCentre[j] = weight * answer * concentration * centre[j] / mass
-					drawn += fromCentre[j]
-				}
-			}
-			byLogConcentration += float64(weight*concentration/total - drawn)
+			centre, taught := centres.Row(k), fromCentre.Row(k)
+			drawn := sum(taught)
+			byLogConcentration += float64(weight*concentration/totals[k] - drawn)
 			for j := range centre { // the row becomes the gradient by its logits
-				centre[j] = drawn*centre[j] - fromCentre[j]
+				centre[j] = drawn*centre[j] - taught[j]
 			}
 		}
+		kernel.Log(masses, masses)
+		kernel.Log(totals, totals)
+		loss = longDot(h.weights, totals) - longDot(answers.Data, masses)
 		grad[last] = concentrationDoubt * float32(byLogConcentration)
 		return loss + s.centre.backward(grad[:last], h.terms, &centres) + addStandardPrior(params[last:], grad[last:])
 	}
@@ -167,10 +172,12 @@ func (s *shares) predictions(h heldBack) *matrix.Dense {
 }
 
 // crossValidated returns predictions of the answers by shares that were fitted to other rows, searching from s.
-func (s *shares) crossValidated(ctx context.Context, h heldBack, folds int) *matrix.Dense {
-	soft := matrix.NewDense(h.answers.Dims())
-	for fold := range folds {
-		predicted := s.fitted(ctx, h.fold(fold, folds, false)).predictions(h.fold(fold, folds, true))
+// It also returns the mean of those shares, from which the fit to all rows is near.
+func (s *shares) crossValidated(ctx context.Context, h heldBack, folds int) (*matrix.Dense, shares) {
+	soft, fits := matrix.NewDense(h.answers.Dims()), make([]*shares, folds)
+	parallel.For(folds, 1, func(_, fold, _ int) {
+		fits[fold] = s.fitted(ctx, h.fold(fold, folds, false))
+		predicted := fits[fold].predictions(h.fold(fold, folds, true))
 		next := 0
 		for k, row := range h.rows {
 			if row%folds == fold {
@@ -178,8 +185,14 @@ func (s *shares) crossValidated(ctx context.Context, h heldBack, folds int) *mat
 				next++
 			}
 		}
+	})
+	mean := *s
+	mean.centre.params, mean.logConcentration = make([]float32, len(s.centre.params)), 0
+	for _, fit := range fits {
+		addScaled(mean.centre.params, 1/float32(folds), fit.centre.params)
+		mean.logConcentration += fit.logConcentration / float32(folds)
 	}
-	return soft
+	return soft, mean
 }
 
 // fitShares fits the shares to held-back ballots and to known rows, where there are any.
@@ -190,8 +203,9 @@ func (m *Model) fitShares(ctx context.Context) {
 		m.measured = repeatedRows
 		h := m.holdBack(questions)
 		const folds = 2 // more would change the self-check by less than its noise
-		m.check = m.selfCheck(h, m.shares.crossValidated(ctx, h, folds), questions)
-		m.shares = m.shares.fitted(ctx, h)
+		soft, near := m.shares.crossValidated(ctx, h, folds)
+		m.check = m.selfCheck(h, soft, questions)
+		m.shares = near.fitted(ctx, h)
 	}
 	if len(m.table.Known) > 0 {
 		m.fitToKnown(ctx, questions)
@@ -210,7 +224,8 @@ type KnownScore struct {
 func (m *Model) fitToKnown(ctx context.Context, ballots []question) {
 	const folds = 5
 	known := m.holdBack(m.knownQuestions())
-	before, after := m.shares.predictions(known), m.shares.crossValidated(ctx, known, folds)
+	before := m.shares.predictions(known)
+	after, _ := m.shares.crossValidated(ctx, known, folds)
 	gains := make([]float64, before.Rows)
 	for k := range gains {
 		answer := known.answers.Row(k)

@@ -30,11 +30,15 @@ type people struct {
 	mixes             []mix
 	meanMix, firstMix mix
 	rates             *matrix.Dense // annotator x answer
+	overallRates      []float32
 	strength          float32
 
 	// A cell is an annotator and an answer that they gave. cellOf finds it, by annotator and then answer.
 	cells  []cell
 	cellOf []int32
+	// ticks holds those of all rows, and tickStarts where each row's start.
+	ticks      []tick
+	tickStarts []int
 	// counts and priors have a row for each cell, and totals for each annotator, with a column for each class.
 	counts, priors, totals *matrix.Dense
 	// counted is the mean confusion matrix with which the counts were taken.
@@ -68,7 +72,7 @@ func newLonePeople(t *tally, panel confusion) *people {
 }
 
 func peopleWith(t *tally, rules *rules, panel confusion, first mix) *people {
-	p := &people{tally: t, rules: rules, panel: panel, meanMix: first, firstMix: first, rates: t.ratesByAnnotator()}
+	p := &people{tally: t, rules: rules, panel: panel, meanMix: first, firstMix: first, rates: t.ratesByAnnotator(), overallRates: t.rates()}
 	p.mixes = slices.Repeat([]mix{first}, t.annotators())
 	given := t.countsByAnnotator()
 	p.cellOf = make([]int32, len(given.Data))
@@ -80,47 +84,8 @@ func peopleWith(t *tally, rules *rules, panel confusion, first mix) *people {
 	}
 	p.counts, p.priors = matrix.NewDense(len(p.cells), t.labels), matrix.NewDense(len(p.cells), t.labels)
 	p.totals = matrix.NewDense(t.annotators(), t.labels)
+	p.listTicks()
 	return p
-}
-
-// A tick is one label of a ballot, as this source sees it.
-type tick struct {
-	cell, annotator, answer int
-	weight                  float32
-	// echo is the chance that the answer repeats another on its row, relative to 1 for the person's own view.
-	echo float32
-}
-
-// echo returns [tick.echo] for one of count equal answers on a row. In a Pólya urn, an answer's chance
-// grows by 1 / concentration with each earlier one like it, and on the mean half of the others are earlier.
-func echo(count, weight float32) float32 {
-	return min(count-min(weight, 1), mostEchoes) / (2 * rowConcentration)
-}
-
-// eachTick visits the ticks of a row's ballots. rowCounts is all 0, and is left so.
-func (p *people) eachTick(ballots []ballot, rowCounts []float32, visit func(tick)) {
-	for k, b := range ballots {
-		if !p.rules.has(b.annotator) {
-			addCounts(rowCounts, ballots[k:k+1], nil)
-		}
-	}
-	for _, b := range ballots {
-		if p.rules.has(b.annotator) {
-			continue
-		}
-		annotator, weight := int(b.annotator), b.perTick()
-		for _, label := range b.labels {
-			answer := int(label)
-			visit(tick{int(p.cellOf[annotator*len(rowCounts)+answer]), annotator, answer, weight, echo(rowCounts[answer], weight)})
-		}
-	}
-	clear(rowCounts)
-}
-
-// countsFor returns what a tick adds to its annotator's counts under a class that has that chance.
-// An echo says nothing about the person, so it counts by the chance that it is none.
-func (t tick) countsFor(chance, usual float32) float32 {
-	return t.weight * chance * usual / (usual + t.echo)
 }
 
 func (p *people) learn(chances *matrix.Dense, thorough bool) {
@@ -140,18 +105,17 @@ func (p *people) learn(chances *matrix.Dense, thorough bool) {
 // count sets each annotator's expected counts of each answer under each class.
 func (p *people) count(chances *matrix.Dense) {
 	mean := p.meanMix
-	p.counted = skilled(mean[exactly]/(mean[exactly]+mean[atRandom]), p.tally.rates())
+	p.counted = skilled(mean[exactly]/(mean[exactly]+mean[atRandom]), p.overallRates)
 	kernel.Axpby(p.counted.Data, 1-mean[likeThePanel], p.counted.Data, mean[likeThePanel], p.panel.Data)
 	clear(p.counts.Data)
-	rowCounts := make([]float32, chances.Cols)
 	for i := range chances.Rows {
 		row := chances.Row(i)
-		p.eachTick(p.tally.on(i), rowCounts, func(t tick) {
-			counts, usual := p.counts.Row(t.cell), p.counted.Row(t.answer)
+		for _, t := range p.ticksOn(i) {
+			counts, usual := rowOf(p.counts, t.cell, len(row)), rowOf(p.counted.Dense, t.answer, len(row))
 			for class, chance := range row {
 				counts[class] += t.countsFor(chance, usual[class])
 			}
-		})
+		}
 	}
 	clear(p.totals.Data)
 	for c, cell := range p.cells {
@@ -212,36 +176,40 @@ func (p *people) learnMixes() {
 }
 
 // leftOut sets dst to the chance of a tick's answer under each class, by its annotator's ballots on the other rows.
-func (p *people) leftOut(dst []float32, t tick, chances []float32, strength float32) {
-	counts, priors, totals, usual := p.counts.Row(t.cell), p.priors.Row(t.cell), p.totals.Row(t.annotator), p.counted.Row(t.answer)
-	for class, chance := range chances {
+func (p *people) leftOut(dst []float32, t tick, chances []float32) {
+	labels := len(dst)
+	counts, priors := rowOf(p.counts, t.cell, labels), rowOf(p.priors, t.cell, labels)
+	totals, usual := rowOf(p.totals, t.annotator, labels), rowOf(p.counted.Dense, t.answer, labels)
+	for class, chance := range chances[:labels] {
 		own := t.countsFor(chance, usual[class])
-		count, total := counts[class]-own, totals[class]-own
-		if count < 0 { // by rounding
-			count, total = 0, total-count
+		if own > counts[class] { // by rounding
+			own = counts[class]
 		}
-		dst[class] = (count + strength*priors[class]) / (total + strength)
+		dst[class] = (counts[class] - own + p.strength*priors[class]) / (totals[class] - own + p.strength)
 	}
 }
 
 // chooseStrength picks the strength of the prior under which left-out ballots are likeliest.
 func (p *people) chooseStrength(chances *matrix.Dense) {
 	const mostCells = 40_000 // tell the strengths apart well enough
-	rows := p.tally.spreadRows(mostCells / chances.Cols)
-	rowCounts := make([]float32, chances.Cols)
-	best := math.Inf(-1)
-	var weights, answers []float32
-	for _, strength := range priorStrengths {
-		weights, answers = weights[:0], answers[:0]
-		for _, i := range rows {
-			p.eachTick(p.tally.on(i), rowCounts, func(t tick) {
-				for class, chance := range chances.Row(i) {
-					weights = append(weights, t.countsFor(chance, p.counted.Row(t.answer)[class]))
-				}
-				answers = append(answers, rowCounts...) // room for one more row
-				p.leftOut(answers[len(answers)-chances.Cols:], t, chances.Row(i), strength)
-			})
+	// These have a value for each tick and class: what it counts for, and the parts of [people.leftOut].
+	var weights, counts, totals, priors []float32
+	for _, i := range p.tally.spreadRows(mostCells / chances.Cols) {
+		for _, t := range p.ticksOn(i) {
+			usual, count, total := p.counted.Row(int(t.answer)), p.counts.Row(int(t.cell)), p.totals.Row(int(t.annotator))
+			for class, chance := range chances.Row(i) {
+				own := min(t.countsFor(chance, usual[class]), count[class])
+				weights, counts, totals = append(weights, own), append(counts, count[class]-own), append(totals, total[class]-own)
+			}
+			priors = append(priors, p.priors.Row(int(t.cell))...)
 		}
+	}
+	answers, sizes := make([]float32, len(weights)), make([]float32, len(weights))
+	best := math.Inf(-1)
+	for _, strength := range priorStrengths {
+		kernel.Axpby(answers, 1, counts, strength, priors)
+		kernel.Affine(sizes, 1, totals, strength)
+		kernel.Divide(answers, answers, sizes)
 		kernel.Log(answers, answers)
 		if fit := float64(kernel.Dot(weights, answers)); fit > best {
 			best, p.strength = fit, strength
@@ -250,11 +218,12 @@ func (p *people) chooseStrength(chances *matrix.Dense) {
 }
 
 func (p *people) weigh(l *likelihood, chances []float32, ballots []ballot) {
-	p.eachTick(ballots, l.counts, func(t tick) {
-		p.leftOut(l.factors, t, chances, p.strength)
+	l.ticks = p.appendTicks(l.ticks[:0], ballots, l.counts)
+	for _, t := range l.ticks {
+		p.leftOut(l.factors, t, chances)
 		for class := range l.factors {
 			l.factors[class] += t.echo
 		}
 		l.multiply(l.factors, t.weight)
-	})
+	}
 }

@@ -27,17 +27,32 @@ func inBatches(rows, labels int, visit func(lo, hi int)) {
 	parallel.For(rows, max(batchCells/labels, fewestRows), func(_, lo, hi int) { visit(lo, hi) })
 }
 
+func sum(row []float32) (total float32) {
+	for _, v := range row {
+		total += v
+	}
+	return total
+}
+
+// longDot is a dot product that keeps the digits which a search needs, however many its terms.
+func longDot(a, b []float32) (total float64) {
+	const run = 256
+	for lo := 0; lo < len(a); lo += run {
+		hi := min(lo+run, len(a))
+		total += float64(kernel.Dot(a[lo:hi], b[lo:hi]))
+	}
+	return total
+}
+
 // normalise scales a row to a sum of 1. A row of zeros stays.
 func normalise(row []float32) {
-	var sum float32
-	for _, v := range row {
-		sum += v
-	}
-	if sum <= 0 {
+	total := sum(row)
+	if total < tiny*tiny*tiny { // whose inverse would overflow
 		return
 	}
+	factor := 1 / total
 	for j := range row {
-		row[j] /= sum
+		row[j] *= factor
 	}
 }
 
@@ -46,11 +61,12 @@ func softmaxRows(logits *matrix.Dense) {
 	const lowest = -60 // keeps the chances clear of slow denormal numbers
 	for i := range logits.Rows {
 		row := logits.Row(i)
-		most := row[argmax(row)]
-		for j, v := range row {
-			row[j] = max(v-most, lowest)
+		most := largest(row)
+		for j := range row {
+			row[j] -= most
 		}
 	}
+	kernel.Clamp(logits.Data, logits.Data, lowest, 0)
 	kernel.Exp(logits.Data, logits.Data)
 	for i := range logits.Rows {
 		normalise(logits.Row(i))
@@ -78,14 +94,27 @@ func crossProduct(a, b *matrix.Dense) *matrix.Dense {
 	return c
 }
 
+// largest and argmax do without branches, which a row's unpredictable order would make slow.
+func largest(row []float32) float32 {
+	most := row[0]
+	for _, v := range row[1:] {
+		most = max(most, v)
+	}
+	return most
+}
+
 func argmax(row []float32) (best int) {
-	for j, v := range row {
-		if v > row[best] {
+	most := largest(row)
+	for j := len(row) - 1; j >= 0; j-- {
+		if row[j] >= most {
 			best = j
 		}
 	}
 	return best
 }
+
+// rowOf returns a row of a matrix with so many columns. A loop over as many values then needs no checks of bounds.
+func rowOf(m *matrix.Dense, i int32, cols int) []float32 { return m.Data[int(i)*cols:][:cols] }
 
 // addScaled adds factor times x to dst. Unlike the vector kernels, it is inlined, which matters on rows of a few labels.
 func addScaled(dst []float32, factor float32, x []float32) {

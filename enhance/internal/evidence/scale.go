@@ -26,7 +26,7 @@ const (
 )
 
 // Places returns each label's place on the rating scale, from 0, or nil if the labels are no scale.
-func (m *Model) Places() []int { return m.places }
+func (m *Model) Places() []int { return m.places() }
 
 // findScale returns [Model.Places].
 func (m *Model) findScale() []int {

@@ -74,8 +74,9 @@ type likelihood struct {
 	values []float64
 	// logScale is the logarithm of that factor.
 	logScale float64
-	// factors and counts are room for a source's work. counts is all 0 between rows.
+	// factors, counts and ticks are room for a source's work. counts is all 0 between rows.
 	factors, counts []float32
+	ticks           []tick
 	// unscaled counts the factors since the values were last scaled.
 	unscaled int
 }
@@ -95,8 +96,9 @@ func (l *likelihood) reset() {
 // multiply adds evidence with those chances under each class, as if it had been seen weight times.
 func (l *likelihood) multiply(chances []float32, weight float32) {
 	if weight == 1 {
+		values := l.values[:len(chances)]
 		for class, chance := range chances {
-			l.values[class] *= float64(chance)
+			values[class] *= float64(chance)
 		}
 	} else {
 		most := chances[argmax(chances)]

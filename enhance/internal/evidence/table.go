@@ -85,10 +85,12 @@ func (t Table) Targets() (targets *matrix.Dense, weights []float32) {
 // plainShares returns each row's shares of the ticks, or its verified class. A row with neither is all 0.
 func (t Table) plainShares(tally *tally) *matrix.Dense {
 	shares := matrix.NewDense(t.Rows, tally.labels)
-	for i := range t.Rows {
-		addCounts(shares.Row(i), tally.on(i), nil)
-		normalise(shares.Row(i))
-	}
+	inBatches(t.Rows, tally.labels, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			addCounts(shares.Row(i), tally.on(i), nil)
+			normalise(shares.Row(i))
+		}
+	})
 	for i, class := range t.Verified {
 		clear(shares.Row(i))
 		shares.Row(i)[class] = 1

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clip2le/clip2le/enhance/internal/regression"
+	"github.com/clip2le/clip2le/internal/memory"
 	"github.com/clip2le/clip2le/internal/radix"
 	"github.com/clip2le/clip2le/matrix"
 	"github.com/clip2le/clip2le/votes"
@@ -68,7 +69,7 @@ func newTally(all *votes.Ballots, rows int, keep func(annotator int32) bool) *ta
 	for i := range rows {
 		t.starts[i+1] += t.starts[i]
 	}
-	t.ballots = make([]ballot, t.starts[rows])
+	t.ballots = memory.Make[ballot](int(t.starts[rows]))
 	next := slices.Clone(t.starts)
 	for k, row := range all.Row {
 		a := annotatorOf(k)

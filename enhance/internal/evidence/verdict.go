@@ -102,13 +102,14 @@ func (m *Model) contests(i, label, rival int) bool {
 // withinOneStep reports whether several people rated row i, and they and the rival label span two steps of a scale at most.
 // Honest raters differ by so much, and leave nothing to review.
 func (m *Model) withinOneStep(i, rival int) bool {
-	if m.places == nil || !repeated(m.tally.on(i)) {
+	if !repeated(m.tally.on(i)) || m.Places() == nil {
 		return false
 	}
-	lowest, highest := m.places[rival], m.places[rival]
+	places := m.Places()
+	lowest, highest := places[rival], places[rival]
 	for _, b := range m.tally.on(i) {
 		for _, label := range b.labels {
-			lowest, highest = min(lowest, m.places[label]), max(highest, m.places[label])
+			lowest, highest = min(lowest, places[label]), max(highest, places[label])
 		}
 	}
 	return highest-lowest <= 1
