@@ -13,7 +13,7 @@ page=docs/results.md
 trap 'rm -f "$page.new"' EXIT
 
 awk '
-/^(clip2le|python) / { command = $0 }
+/^(clip2le|python|go run) / { command = $0 }
 /^<!-- end -->$/ { stale = 0 }
 !stale { print }
 /^<!-- tables: .* -->$/ && command ~ ENVIRON["ONLY"] {

@@ -31,7 +31,7 @@ func (f *Fit) observeEvidence(ctx context.Context) (err error) {
 	if f.regression, err = f.regressionOn(ctx, targets, weights); err != nil {
 		return err
 	}
-	table.Regression = onFeatures(f.regression)
+	table.Regression, table.WarmStart = onFeatures(f.regression), f.warmStart
 	if f.classes, err = evidence.Fit(ctx, table); err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type Fit struct {
 	observation observation.Model
 	// classes is the observation model too, unless the kind is [Top], when it is nil.
 	classes *evidence.Model
+	// warmStart is set where this fit repeats another.
+	warmStart evidence.WarmStart
 	// lazy holds what is fitted on first use. Copies of a Fit share it.
 	lazy      *lazyJudge
 	sharpness Sharpness
@@ -93,11 +95,14 @@ func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float
 }
 
 // Verify returns the result with other verified rows in place of the input's. They may be nil. It keeps the
-// regression where it can, and so takes a fraction of the first fit's time. f stays as it is.
+// regression where it can, starts where f ended, and so takes a fraction of the first fit's time. f stays as it is.
 func (f *Fit) Verify(ctx context.Context, verified *KnownRows) (_ *Result, err error) {
 	defer parallel.Recover(&err)
 	next := &Fit{in: f.in, kind: f.kind, guessed: f.guessed, mass: f.mass, tags: f.tags, regression: f.regression, lazy: new(lazyJudge)}
 	next.in.Verified = verified
+	if f.classes != nil {
+		next.warmStart = f.classes.WarmStart()
+	}
 	if err := next.in.checkForPosterior(); err != nil {
 		return nil, err
 	}

@@ -47,6 +47,8 @@ type Model struct {
 	// targets is what the regression was last fitted to, a row for each of its sample.
 	targets *matrix.Dense
 	sources []source
+	// searched holds where the searches for the noise of lone labels ended.
+	searched WarmStart
 	// usual is the confusion matrix of a usual ballot that was given in earnest.
 	usual confusion
 	// earnest holds each annotator's weight in the soft labels. Its mean over the ballots is 1.
@@ -97,6 +99,9 @@ func fit(ctx context.Context, table Table) (*Model, error) {
 	m.conclude(ctx)
 	return m, ctx.Err()
 }
+
+// WarmStart returns what a fit of nearly the same table can start from.
+func (m *Model) WarmStart() WarmStart { return m.searched }
 
 // conclude fits what the outputs need beyond the posterior.
 func (m *Model) conclude(ctx context.Context) {

@@ -90,7 +90,11 @@ func (l *likelihood) allowForMisleading(verified int, rates []float32) {
 func (m *Model) fitWithNoise(ctx context.Context, c calibration, n noise, rows []int, t terms) loneFit {
 	size := len(c.params)
 	params := slices.Concat(c.params, make([]float32, n.size()))
+	if k := len(m.searched); k < len(m.table.WarmStart) && len(m.table.WarmStart[k]) == len(params) {
+		copy(params, m.table.WarmStart[k])
+	}
 	loss := minimise(ctx, params, slices.Concat(c.curvatures(t), n.curvatures(c.rates, len(rows))), m.loneLoss(&c, n, rows, t))
+	m.searched = append(m.searched, slices.Clone(params))
 	c.params = params[:size:size]
 	fit := loneFit{calibration: &c, labels: loneLabels{n.matrix(params[size:])}, predicted: new(matrix.Dense), loss: loss}
 	c.apply(fit.predicted, t)

@@ -129,10 +129,11 @@ func (s softmax) curvatures(t terms) []float32 {
 	curvatures := make([]float32, len(s.params))
 	logWeights, bias, coupling := s.split(curvatures)
 	for k, term := range t.weighted {
+		slope := weightDoubt * s.weight(k)
 		for i := range predicted.Rows {
 			mean := kernel.Dot(predicted.Row(i), term.Row(i))
 			for j, chance := range predicted.Row(i) {
-				distance := weightDoubt * s.weight(k) * (term.Row(i)[j] - mean)
+				distance := slope * (term.Row(i)[j] - mean)
 				logWeights[k] += chance * distance * distance
 			}
 		}

@@ -28,7 +28,12 @@ type Table struct {
 	Regression *regression.Model
 	// Predictors holds the other predictors.
 	Predictors []Predictor
+	// WarmStart comes from a fit of nearly the same table, or is nil. It only makes the fit quicker.
+	WarmStart WarmStart
 }
+
+// WarmStart holds the parameters at which a fit's searches ended, in their order.
+type WarmStart [][]float32
 
 // isMachine reports whether the annotator of that index in the table's list is a model or a rule.
 func (t Table) isMachine(annotator int32) bool {
