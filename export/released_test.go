@@ -34,6 +34,7 @@ var releasedModels = []releasedModel{
 	{name: "v1-learn", rows: "pets.csv"},
 	{name: "v1-learn-recoded", rows: "pets.csv"},
 	{name: "v2", rows: "reviews.csv"}, // its text encoder has random weights, and lies beside it
+	{name: "v3", rows: "reviews.csv"},
 	// That release wrote format 1 or 2, by what the model needed.
 	{name: "1a4d352-votes", rows: "pets-untagged.csv", votes: "pets-votes.csv", unlabelled: "pets-untagged.csv"},
 	{name: "1a4d352-consensus", rows: "pets.csv", unlabelled: "pets-untagged.csv"},
