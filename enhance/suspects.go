@@ -22,8 +22,7 @@ type Suspect struct {
 	Labels []int
 	// Given holds the row's positive labels, and Suggested those that it should have if they are wrong. Both rise.
 	Given, Suggested []int
-	// ChanceWrong is the chance that the given labels are wrong. Under [Votes], wrong means that most
-	// people would answer otherwise.
+	// ChanceWrong is the chance that the given labels are wrong. Under [Votes], those are the row's commonest answers.
 	ChanceWrong float64
 	// Flagged marks the rows to review: the set with the best F1 that ChanceWrong lets one expect, less those
 	// against which nothing speaks but that their label is rare, or that people often err.
