@@ -51,8 +51,7 @@ func (a *assignment) assignLines() error {
 	nothingElse := f.key != absent && len(labels) == 1 && len(others) == 0
 	switch {
 	case a.purpose == wholeTable && (!nothingElse || a.mayHaveFeatures(f)):
-		a.noteLongTable(f)
-		return nil
+		return a.doubtLongTable(f, labels)
 	case a.purpose == labelsFile && a.labels == nil && !nothingElse:
 		// All columns but the id are labels, and one may well be named "task" or "answer".
 		f, labels = lineFields{key: a.id, annotator: absent, count: absent}, nil
@@ -142,12 +141,20 @@ func (a *assignment) namesAnnotators(f lineFields) bool {
 	return f.annotator != absent && !strings.HasPrefix(looseName(a.r.Fields[f.annotator].Name), "user")
 }
 
-// noteLongTable points out a data file that has other columns too, but may have a line for each ballot.
-func (a *assignment) noteLongTable(f lineFields) {
-	if f.key != absent && a.namesAnnotators(f) {
-		a.notes.add(notice.Notef(noteVotes, "took each line as a row of its own, although column %s suggests that each is one person's ballot",
-			quote(a.r.Fields[f.annotator].Name)).Trying("votes", a.path))
+// doubtLongTable points out a data file that has other columns too, but may have a line for each ballot.
+// If the user has yet to name the labels, it asks which is meant.
+func (a *assignment) doubtLongTable(f lineFields, labels []int) error {
+	if f.key == absent || !a.namesAnnotators(f) {
+		return nil
 	}
+	person := a.r.Fields[f.annotator].Name
+	if a.labels == nil && !a.unlabelled && len(labels) == 1 {
+		return ambiguous("each line may be the ballot of the person in column %s, or a row of its own with features", quote(person)).
+			Trying("annotator-id", person).Trying("labels", a.r.Fields[labels[0]].Name)
+	}
+	a.notes.add(notice.Notef(noteVotes, "took each line as a row of its own, although column %s suggests that each is one person's ballot",
+		quote(person)).Trying("votes", a.path))
+	return nil
 }
 
 // guessKey returns the only field whose name ends in "id", or absent.

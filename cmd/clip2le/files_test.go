@@ -27,7 +27,9 @@ func TestAnAmbiguousTableGetsTwoCommandsThatWork(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putLines(t, "ratings.csv", "ann,bo,cy\n", 40, func(i int) string { return fmt.Sprintf("%d,%d,%d", 1+i%4, 1+i%4+i%2, 1+i%4) })
 	putLines(t, "signs.csv", "ann,bo\n", 40, func(i int) string { return fmt.Sprintf("%d,%[1]d", i%3-1) })
+	putLines(t, "long.csv", "id,worker,label,seconds\n", 40, func(i int) string { return fmt.Sprintf("%d,w%d,c%d,%d", i/4, i%4, i%3, i) })
 	for line, want := range map[string][]string{
+		"inspect long.csv":                             {"[c0 c1 c2]", "[c0 c1 c2]"},
 		"inspect ratings.csv --labels ann,bo,cy":       {"[1 2 3 4 5]", "[ann bo cy]"},
 		"inspect signs.csv --annotator-columns ann,bo": {"[0 1]", "[-1 0 1]"},
 	} {
