@@ -220,9 +220,10 @@ type KnownScore struct {
 	Used bool
 }
 
-// fitToKnown lets the known rows change the shares, if cross-validation shows a gain of a standard error.
+// fitToKnown lets the known rows change the shares, if cross-validation shows a clear gain.
 func (m *Model) fitToKnown(ctx context.Context, ballots []question) {
 	const folds = 5
+	const leastStandardErrors = 1.5 // A chance gain passes in about one draw of the rows in fifteen.
 	known := m.holdBack(m.knownQuestions())
 	before := m.shares.predictions(known)
 	after, _ := m.shares.crossValidated(ctx, known, folds)
@@ -233,7 +234,7 @@ func (m *Model) fitToKnown(ctx context.Context, ballots []question) {
 	}
 	m.known.Before = meanChebyshev(before, known.answers)
 	m.known.After = m.known.Before
-	if mean, deviation := stat.MeanStdDev(gains, nil); mean > stat.StdErr(deviation, float64(len(gains))) && !allCertain(known.answers) {
+	if mean, deviation := stat.MeanStdDev(gains, nil); mean > leastStandardErrors*stat.StdErr(deviation, float64(len(gains))) && !allCertain(known.answers) {
 		m.known.After, m.known.Used = meanChebyshev(after, known.answers), true
 		m.shares = m.shares.fitted(ctx, m.holdBack(slices.Concat(ballots, m.knownQuestions())))
 	}

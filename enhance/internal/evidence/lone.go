@@ -121,7 +121,7 @@ func (m *Model) fitLoneLabels(ctx context.Context) loneLabels {
 
 	// People's mistakes are not random: they confuse what the features confuse.
 	answers := fit.labels.answers(fit.predicted)
-	honest := noise{centre: guessPeople(answers, start.rates), levelDoubt: votesLevelDoubt}
+	honest := noise{centre: guessPeople(answers, start.rates, m.table.Consensus), levelDoubt: votesLevelDoubt}
 	// With less than a row for each pair of labels, every mistake would be a swap of its own.
 	if m.labels <= mostCoupledLabels && m.labels*m.labels <= len(rows) {
 		honest.pairDoubt = pairDoubt

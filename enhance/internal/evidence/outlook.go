@@ -43,7 +43,8 @@ func typicalAgreement(answers *matrix.Dense) (agreement float32) {
 
 // guessPeople guesses the confusion matrix of people from the predictions of their answers.
 // Features can only predict people who agree, so strong features suggest few mistakes.
-func guessPeople(answers *matrix.Dense, rates []float32) confusion {
+// Beside a consensus, it is the account with many mistakes, which the surest rows must then not rule out beforehand.
+func guessPeople(answers *matrix.Dense, rates []float32, consensus bool) confusion {
 	if answers.Rows == 0 {
 		answers = view(rates, len(rates))
 	}
@@ -52,8 +53,10 @@ func guessPeople(answers *matrix.Dense, rates []float32) confusion {
 	// One vote then moves a soft label 1 / (1 + priorBallots) of the way. It passes the matrix twice for
 	// that: back from the voter to the class, and on to the next person.
 	skill := 1 / sqrt(1+priorBallots)
-	// Fair features leave most rows open, but their surest rows still show how far people can agree.
-	skill = max(skill, 1-harderThanTypical*(1-typicalAgreement(answers)))
+	if !consensus {
+		// Fair features leave most rows open, but their surest rows still show how far people can agree.
+		skill = max(skill, 1-harderThanTypical*(1-typicalAgreement(answers)))
+	}
 	c := confusion{crossProduct(answers, answers)}
 	kernel.Affine(c.Data, 1, c.Data, tiny)
 	c.normalise()
