@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/findings"
-	"github.com/clip2le/clip2le/cmd/clip2le/internal/report"
 	"github.com/clip2le/clip2le/cmd/clip2le/internal/visible"
 )
 
@@ -72,8 +71,8 @@ func (s *Server) queuePage(w http.ResponseWriter, r *http.Request) error {
 }
 
 // reportPage shows some of the report's sections.
-func (s *Server) reportPage(w http.ResponseWriter, view string, page *report.Page) error {
-	body, err := page.Body()
+func (s *Server) reportPage(w http.ResponseWriter, view string, draw func() (template.HTML, error)) error {
+	body, err := draw()
 	if err != nil {
 		return err
 	}
@@ -84,11 +83,11 @@ func (s *Server) reportPage(w http.ResponseWriter, view string, page *report.Pag
 }
 
 func (s *Server) summaryPage(w http.ResponseWriter, _ *http.Request) error {
-	return s.reportPage(w, "summary", s.fits.latest().views.Summary)
+	return s.reportPage(w, "summary", s.fits.latest().views.Summary.Body)
 }
 
 func (s *Server) agreementPage(w http.ResponseWriter, _ *http.Request) error {
-	return s.reportPage(w, "agreement", s.fits.latest().views.Agreement)
+	return s.reportPage(w, "agreement", s.fits.latest().views.Agreement.Body)
 }
 
 // annotatorsPage shows them all, or the one that the address names.
@@ -99,7 +98,7 @@ func (s *Server) annotatorsPage(w http.ResponseWriter, r *http.Request) error {
 	case q.err != nil:
 		return q.err
 	case annotator == anyOne:
-		return s.reportPage(w, "annotators", now.views.Annotators)
+		return s.reportPage(w, "annotators", now.allAnnotators)
 	}
-	return s.reportPage(w, "annotators", now.views.Annotator(annotator))
+	return s.reportPage(w, "annotators", now.views.Annotator(annotator).Body)
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"html/template"
 	"slices"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ type snapshot struct {
 	order []int
 	pairs []findings.Confusion
 	views *report.Views
+	// allAnnotators returns their list, which is drawn with the fit, since thousands of them would keep a visit waiting.
+	allAnnotators func() (template.HTML, error)
 	// explainer is nil without features.
 	explainer *enhance.Explainer
 }
@@ -34,6 +37,8 @@ type snapshot struct {
 // the new fit only echoes the decision, and the user who takes that back needs the suggestion again.
 func newSnapshot(fitted *Fitted, decided *decisions, earlier *snapshot) *snapshot {
 	s := &snapshot{Fitted: fitted, decided: decided, pairs: fitted.Confusions(), views: report.NewViews(fitted.Run), explainer: fitted.Result.Fit.Explainer()}
+	body, err := s.views.Annotators.Body()
+	s.allAnnotators = func() (template.HTML, error) { return body, err }
 	s.rows = make([]findings.Row, fitted.Table.Rows())
 	for i := range s.rows {
 		s.rows[i] = fitted.Row(i)
