@@ -103,3 +103,14 @@ func TestPredictionsThatKnowTheLabelsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestATiedKnownRowKeepsItsLabel(t *testing.T) {
+	in := enhance.Input{Features: testkit.Normal(1, 40, 2), Labels: matrix.NewDense(40, 2)}
+	for i := range 40 {
+		in.Labels.Row(i)[i%2] = 1
+	}
+	in.Known = &enhance.KnownRows{Rows: []int{0, 1}, Values: matrix.FromRows([][]float32{{3, 3}, {3, 3}})}
+	if cleaned := recovered(t, enhance.Posterior{}, in).Fit.Cleaned(); cleaned[0].Changed || cleaned[1].Changed {
+		t.Errorf("got %+v", cleaned[:2])
+	}
+}

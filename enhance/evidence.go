@@ -97,12 +97,23 @@ func (f *Fit) evidenceTable() evidence.Table {
 		if f.HasTags() && len(labelcell.Positives(values)) != 1 {
 			continue
 		}
-		table.Verified[i] = slices.Index(values, slices.Max(values))
+		table.Verified[i] = leadingLabel(values, in.Labels.Row(i))
 	}
 	for _, p := range in.Predictions {
 		table.Predictors = append(table.Predictors, p.ofClasses())
 	}
 	return table
+}
+
+// leadingLabel returns the label with the largest value. A tie goes to a given label, which it does not show to be wrong.
+func leadingLabel(values, given []float32) int {
+	most := slices.Max(values)
+	for label, value := range values {
+		if value == most && labelcell.Positive(given[label]) {
+			return label
+		}
+	}
+	return slices.Index(values, most)
 }
 
 // fitTags fits the model of tags to the input.
