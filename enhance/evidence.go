@@ -132,8 +132,8 @@ func (f *Fit) fitTags(ctx context.Context) (*evidence.Tags, error) {
 		return nil, err
 	}
 	table.Regression = onFeatures(model)
-	if model, ok := f.observation.(finishedTop); ok {
-		if table.Misplaced, err = model.Misplaced(ctx); err != nil {
+	if top, ok := f.observation.(finishedTop); ok {
+		if table.Misplaced, err = top.Misplaced(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -52,7 +52,7 @@ func (f *Fit) describeWeight() {
 	case f.classes.MeasuredRows() > 0:
 		f.sharpness = Measured
 		note = notice.Notef(NoteSharpness, "the weight of a row's own ballots was measured on %d rows with two or more", f.classes.MeasuredRows())
-	case hasSecondVotes(f.ballots()):
+	case hasSecondVotes(f.ballots(), f.in.Labels.Rows):
 		f.sharpness = Guessed
 		note = notice.Notef(NoteSharpness, "the weight of a row's own ballots was guessed, since too few rows have several to measure it on").Trying("known", "")
 	default:
@@ -63,12 +63,12 @@ func (f *Fit) describeWeight() {
 	f.notes = append(f.notes, note)
 }
 
-// hasSecondVotes reports whether any row has more than one vote. The ballots may be nil.
-func hasSecondVotes(b *votes.Ballots) bool {
+// hasSecondVotes reports whether any of so many rows has more than one vote. The ballots may be nil.
+func hasSecondVotes(b *votes.Ballots, rows int) bool {
 	if b == nil {
 		return false
 	}
-	people := map[int32]float32{}
+	people := make([]float32, rows)
 	for k, i := range b.Row {
 		if people[i] += b.People(k); people[i] >= 2 {
 			return true

@@ -2,7 +2,6 @@ package enhance
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/clip2le/clip2le/enhance/internal/evidence"
@@ -78,7 +77,7 @@ func (p Posterior) fit(ctx context.Context, in Input) (*Fit, error) {
 // weights says how much each row counts, or is nil.
 func (f *Fit) regress(ctx context.Context, labels *matrix.Dense, weights []float32) (*regression.Model, error) {
 	data := regression.Data{Features: f.in.Features, Labels: labels, Weights: weights, Seed: f.in.Seed, Checked: f.in.Checked}
-	if f.kind != Top && !slices.ContainsFunc(labels.Data, labelcell.Known) {
+	if f.kind != Top && !labelcell.Labelled(labels.Data) {
 		data.Features = matrix.NewDense(labels.Rows, 0) // with nothing to learn from, it would only cost time
 	}
 	if f.in.Blocks != nil {

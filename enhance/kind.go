@@ -2,7 +2,6 @@ package enhance
 
 import (
 	"context"
-	"slices"
 
 	"github.com/clip2le/clip2le/internal/labelcell"
 	"github.com/clip2le/clip2le/matrix"
@@ -31,7 +30,7 @@ func (p Posterior) chooseKind(in Input, massGiven bool) (kind LabelKind, guessed
 		return Votes, false
 	case massGiven:
 		return Top, false
-	case !slices.ContainsFunc(in.Labels.Data, labelcell.Known): // only predictions speak, and they are of classes
+	case !labelcell.Labelled(in.Labels.Data): // only predictions speak, and they are of classes
 		return Consensus, false
 	case oneClassEach(in.Labels):
 		return Consensus, true
